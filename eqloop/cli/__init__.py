@@ -1,0 +1,1 @@
+"""The commands: argument parsing over the public API."""

@@ -1,0 +1,53 @@
+"""The `eqloop` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from eqloop.mlir.source import EqloopError
+
+# Each command is the module of the same name, with `add_arguments(parser)` and `run(arguments) -> int`.
+_COMMANDS = {
+    "opt": "write the file with its loop nests optimized",
+    "explore": "count and list the variants of each nest",
+    "explain": "say what was chosen for each loop, and why",
+    "bounds": "print each loop's trip count and value bounds",
+    "tune": "time variants on this machine and keep the fastest",
+    "run": "interpret a function",
+    "verify": "check that two files compute the same",
+    "check-rules": "check rewrite rules by randomized interpretation",
+}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except EqloopError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return status
+
+
+def _run(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="eqloop", description="An equality-saturation optimizer for MLIR loop nests.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".", allow_abbrev=False)
+        # Only the chosen command is imported, which keeps start-up short.
+        if words[:1] == [name]:
+            command = import_module(f"eqloop.cli.{name.replace('-', '_')}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(handler=command.run)
+    arguments = parser.parse_args(words)
+    status: int = arguments.handler(arguments)
+    return status

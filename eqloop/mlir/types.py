@@ -1,0 +1,72 @@
+"""What eqloop needs to know about a type, from its spelling."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cache
+
+_FLOAT_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
+_SHAPED = re.compile(r"(memref|tensor|vector) ?< ?((?:(?:\d{1,18}|\?) ?x ?)*+)([a-z!].*)>")
+_STRIDED = re.compile(r"strided ?< ?\[([-\d?, ]*)\] ?(?:, ?offset ?: ?(-?\d+|\?) ?)?> ?(?:, ?(.*))?")
+_MEMORY_SPACE = re.compile(r"\d+( ?: ?i\d+)?|\"[^\"]*\"|#\w+\.\w+(<[^<>]*>)?")
+
+
+def integer_bits(type_: str | None) -> int | None:
+    """The width of a signless integer type. An index has 64 bits."""
+    if type_ == "index":
+        return 64
+    return int(type_[1:]) if type_ and re.fullmatch(r"i[1-9]\d{0,7}", type_) else None
+
+
+def scalar_bits(type_: str | None) -> int | None:
+    return _FLOAT_BITS.get(type_ or "") or integer_bits(type_)
+
+
+def signed(value: int, bits: int) -> int:
+    """The value wrapped to a signed integer of that width."""
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
+@dataclass(frozen=True)
+class Shaped:
+    """A ranked memref, tensor or vector. None stands for `?`."""
+
+    kind: str
+    shape: tuple[int | None, ...]
+    element: str
+    layout: str  # "identity", "strided", or "opaque" for a map or an alias
+    strides: tuple[int | None, ...]
+    offset: int | None
+    memory_space: str
+
+
+@cache
+def shaped(type_: str | None) -> Shaped | None:
+    match = _SHAPED.fullmatch(type_ or "")
+    if match is None:
+        return None
+    kind, shape, (element, rest) = match[1], _sizes(match[2]), _split_at_comma(match[3])
+    if strided := _STRIDED.fullmatch(rest):
+        offset = _sizes(strided[2] or "0")[0]
+        return Shaped(kind, shape, element, "strided", _sizes(strided[1]), offset, strided[3] or "")
+    if rest and not _MEMORY_SPACE.fullmatch(rest):
+        return Shaped(kind, shape, element, "opaque", (None,) * len(shape), None, "")
+    inner = [shape[axis + 1 :] for axis in range(len(shape))]
+    strides = tuple(None if None in sizes else math.prod(size or 0 for size in sizes) for sizes in inner)
+    return Shaped(kind, shape, element, "identity", strides, 0, rest)
+
+
+def _sizes(text: str) -> tuple[int | None, ...]:
+    return tuple(None if size == "?" else int(size) for size in re.findall(r"-?\d+|\?", text))
+
+
+def _split_at_comma(text: str) -> tuple[str, str]:
+    depth = 0
+    for mark in re.finditer(r"->|[<>,]", text):
+        if mark[0] == "," and depth == 0:
+            return text[: mark.start()].strip(), text[mark.end() :].strip()
+        depth += (mark[0] == "<") - (mark[0] == ">")
+    return text.strip(), ""

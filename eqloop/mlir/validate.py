@@ -1,0 +1,81 @@
+"""Refuses loops that MLIR's verifier would refuse, since a rewrite of them would mean nothing."""
+
+import re
+
+from eqloop.mlir.ir import Module, Operation, Value
+from eqloop.mlir.source import EqloopError
+from eqloop.mlir.types import integer_bits
+
+TERMINATORS = {
+    "scf.for": "scf.yield",
+    "scf.parallel": "scf.reduce",
+    "affine.for": "affine.yield",
+    "affine.parallel": "affine.yield",
+}
+
+
+def validate(module: Module) -> None:
+    for op in module.walk():
+        if op.known and op.name in TERMINATORS:
+            _check_body(module, op)
+            _check_steps(module, op)
+
+
+def rank(loop: Operation) -> int:
+    """The number of induction variables."""
+    if loop.name.startswith("affine"):
+        return len(loop.properties["steps"])
+    return (len(loop.operands) - len(loop.results)) // 3
+
+
+def terminator(loop: Operation) -> Operation | None:
+    """The op that ends the loop's body, unless it is left implicit."""
+    last = loop.body.operations[-1:]
+    return last[0] if last and last[0].name in TERMINATORS.values() else None
+
+
+def constant(value: Value) -> int | None:
+    number: int | None = value.definer.properties.get("integer") if value.definer else None
+    return number
+
+
+def _check_body(module: Module, loop: Operation) -> None:
+    carried = len(loop.results) if loop.name.endswith(".for") else 0
+    if len(loop.regions[0].blocks) != 1 or len(loop.body.arguments) != rank(loop) + carried:
+        raise EqloopError(f"expected a body of one block with {rank(loop) + carried} arguments", module.place(loop))
+    end = terminator(loop)
+    if end is None and loop.results and all(op.known for op in loop.body.operations[-1:]):
+        raise EqloopError(f"a loop with results must end in '{TERMINATORS[loop.name]}'", module.place(loop))
+    if end is None or not end.known:
+        return
+    if len(end.operands) != len(loop.results):
+        message = f"'{end.name}' gives {len(end.operands)} values, but the loop has {len(loop.results)} results"
+        raise EqloopError(message, module.place(end))
+    for position, result in enumerate(loop.results):
+        for given in (end.properties["operand_types"].get(position), end.operands[position].type):
+            if _plainly_differ(given, result.type):
+                raise EqloopError(f"'{end.name}' gives {given} where the loop has {result.type}", module.place(end))
+
+
+def _plainly_differ(first: str | None, second: str | None) -> bool:
+    """Aliases, layouts and encodings can spell one type in two ways, so only plain types are compared."""
+    plain = [type_ for type_ in (first, second) if type_ and re.fullmatch(r"\w+(<[\w?]*>)?", type_)]
+    return len(set(plain)) == 2
+
+
+def _check_steps(module: Module, loop: Operation) -> None:
+    if loop.name.startswith("affine"):
+        steps = loop.properties["steps"]
+    else:
+        steps = [constant(step) for step in loop.operands[2 * rank(loop) : 3 * rank(loop)]]
+    if loop.name == "scf.for":
+        # MLIR accepts any step here, and a loop that may be empty may never take it.
+        lower, upper = constant(loop.operands[0]), constant(loop.operands[1])
+        if lower is None or upper is None or steps != [0]:
+            return
+        modulus = 2 ** (integer_bits(loop.body.arguments[0].type) or 64)
+        if not (lower % modulus < upper % modulus if loop.properties["unsigned"] else lower < upper):
+            return
+    for step in steps:
+        if step is not None and step <= 0:
+            raise EqloopError(f"the step of a loop must be positive, not {step}", module.place(loop))
