@@ -1,0 +1,28 @@
+"""Builds MLIR with the tools on PATH, and runs and times the result in a child process."""
+
+from eqloop.native.arguments import Arguments, make_arguments
+from eqloop.native.build import build
+from eqloop.native.compare import difference
+from eqloop.native.execute import Failure, Result, Timing, run, time_libraries
+from eqloop.native.signature import Parameter, Signature, defined_functions, describe
+from eqloop.native.tools import BuildError, Tools, find_tools, run_tool
+
+__all__ = [
+    "Arguments",
+    "BuildError",
+    "Failure",
+    "Parameter",
+    "Result",
+    "Signature",
+    "Timing",
+    "Tools",
+    "build",
+    "defined_functions",
+    "describe",
+    "difference",
+    "find_tools",
+    "make_arguments",
+    "run",
+    "run_tool",
+    "time_libraries",
+]

@@ -1,0 +1,91 @@
+"""What a function takes and returns, as far as calling it from outside needs."""
+
+from dataclasses import dataclass, field
+
+from eqloop.mlir.ir import Module, Operation, Value
+from eqloop.mlir.source import EqloopError, Place
+from eqloop.mlir.types import Shaped, shaped
+from eqloop.native.elements import Element
+
+_SCALARS = "integers of up to 128 bits, index, f16, bf16, f32 and f64"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str = field(compare=False)  # with its `%`
+    type: str = field(compare=False)
+    element: Element
+    memref: Shaped | None  # None for a scalar
+    noalias: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Two signatures are equal if they are called in the same way, whatever their parameters' names."""
+
+    function: str
+    parameters: tuple[Parameter, ...]
+    results: tuple[Element, ...]
+    # False where overlap makes the result undefined: it may race in a parallel loop, or was promised away.
+    may_overlap: bool = field(default=True, compare=False)
+
+
+def defined_functions(module: Module) -> dict[str, Operation]:
+    return {op.properties["name"]: op for op in module.walk() if op.name == "func.func" and op.known and op.regions}
+
+
+def describe(module: Module, function: str | None = None) -> Signature:
+    """The named function's signature. The name may be left out if the file defines only one."""
+    functions = defined_functions(module)
+    name = _chosen(list(functions), function, module.source.name)
+    op = functions[name]
+    place = module.place(op)
+    if "llvm.bareptr" in op.attributes:
+        raise EqloopError(f"cannot call @{name}: it uses the bare-pointer calling convention", place)
+    results = []
+    for type_ in op.properties["outputs"]:
+        if (element := Element.of(type_)) is None:
+            raise EqloopError(f"cannot call @{name}: it returns {type_}, and results must be {_SCALARS}", place)
+        results.append(element)
+    typed = zip(op.body.arguments, op.properties["inputs"], strict=False)
+    parameters = tuple(_parameter(value, type_, name, place) for value, type_ in typed)
+    return Signature(name, parameters, tuple(results), _may_overlap(op, functions))
+
+
+def _chosen(names: list[str], wanted: str | None, file: str) -> str:
+    if not names:
+        raise EqloopError(f"{file} defines no func.func")
+    listed = ", ".join(f"@{name}" for name in names)
+    if wanted is None:
+        if len(names) > 1:
+            raise EqloopError(f"{file} defines several functions; name one of {listed}")
+        return names[0]
+    name = wanted.removeprefix("@")
+    if name not in names:
+        raise EqloopError(f"{file} does not define @{name}; it defines {listed}")
+    return name
+
+
+def _parameter(value: Value, type_: str, function: str, place: Place) -> Parameter:
+    memref = shaped(type_)
+    element = Element.of(memref.element if memref else type_)
+    refusal = f"cannot call @{function}: {value.name} is {type_}"
+    if element is None or (memref and memref.kind != "memref"):
+        raise EqloopError(f"{refusal}, and arguments must be {_SCALARS}, or ranked memrefs of those", place)
+    if memref and (memref.layout == "opaque" or len(memref.strides) != len(memref.shape)):
+        raise EqloopError(f"{refusal}, and a layout must be the identity or strided<...> of the same rank", place)
+    return Parameter(value.name, type_, element, memref, "llvm.noalias" in value.attributes)
+
+
+def _may_overlap(function: Operation, functions: dict[str, Operation]) -> bool:
+    reached = [function]
+    for caller in reached:
+        for op in caller.walk():
+            if op.name in ("scf.parallel", "scf.forall", "affine.parallel", "memref.distinct_objects"):
+                return False
+            callee = functions.get(op.properties.get("callee", ""))
+            if callee is not None and callee not in reached:
+                if any("llvm.noalias" in value.attributes for value in callee.body.arguments):
+                    return False
+                reached.append(callee)
+    return True
