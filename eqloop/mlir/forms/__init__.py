@@ -5,15 +5,26 @@ Both forms of an op decode to the same operands, in generic order, and the same 
 
 from collections.abc import Callable
 
-from eqloop.mlir.forms import affine_ops, control_ops, generic, scalar_ops, shaped_ops
+from eqloop.mlir.forms import (
+    affine_ops,
+    compound_ops,
+    control_ops,
+    flow_ops,
+    generic,
+    scalar_ops,
+    shaped_ops,
+    storage_ops,
+    vector_ops,
+)
 from eqloop.mlir.forms.cursor import Cursor, Form
 
-_CUSTOM: dict[str, Callable[[Cursor], None]] = (
-    scalar_ops.CUSTOM | shaped_ops.CUSTOM | affine_ops.CUSTOM | control_ops.CUSTOM
-)
-_GENERIC: dict[str, Callable[[Cursor], None]] = (
-    scalar_ops.GENERIC | shaped_ops.GENERIC | affine_ops.GENERIC | control_ops.GENERIC
-)
+_FAMILIES = (scalar_ops, compound_ops, shaped_ops, storage_ops, vector_ops, affine_ops, control_ops, flow_ops)
+_CUSTOM: dict[str, Callable[[Cursor], None]] = {
+    name: read for family in _FAMILIES for name, read in family.CUSTOM.items()
+}
+_GENERIC: dict[str, Callable[[Cursor], None]] = {
+    name: read for family in _FAMILIES for name, read in family.GENERIC.items()
+}
 UNPREFIXED = {"return": "func.return", "call": "func.call", "module": "builtin.module"}
 
 

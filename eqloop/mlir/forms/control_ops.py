@@ -79,7 +79,7 @@ def terminator(cursor: Cursor) -> None:
     _typed_operands(cursor)
 
 
-def _assignment(cursor: Cursor) -> Argument:
+def assignment(cursor: Cursor) -> Argument:
     name = cursor.value()
     cursor.expect("=")
     cursor.operand()
@@ -90,7 +90,7 @@ def iter_args(cursor: Cursor) -> list[Argument]:
     if not cursor.accept("iter_args"):
         return []
     form, first = cursor.form, len(cursor.form.operands)
-    arguments = cursor.each("(", _assignment)
+    arguments = cursor.each("(", assignment)
     cursor.arrow_results()
     if len(arguments) != len(form.result_types):
         cursor.fail("one result type for each of the iter_args")

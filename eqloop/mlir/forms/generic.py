@@ -8,6 +8,7 @@ from eqloop.mlir.forms.cursor import Cursor
 def read(cursor: Cursor) -> None:
     form = cursor.form
     cursor.each("(", Cursor.operand)
+    labels = cursor.each("[", lambda inner: inner.take("LABEL").text) if cursor.kind == "[" else []
     if cursor.accept("<"):
         cursor.attributes()
         cursor.expect(">")
@@ -19,6 +20,9 @@ def read(cursor: Cursor) -> None:
         cursor.fail("one type for each operand")
     form.operand_types = dict(enumerate(inputs))
     form.result_types += results
+    if labels:
+        segments = integers(cursor, "operandSegmentSizes") if "operandSegmentSizes" in form.entries else [len(inputs)]
+        form.properties["successors"] = list(zip(labels, segments[-len(labels) :], strict=False))
     form.entries.pop("operandSegmentSizes", None)
 
 

@@ -73,7 +73,7 @@ def _on_whole_memrefs(cursor: Cursor) -> None:
         cursor.form.result_types += types
 
 
-def _size(cursor: Cursor) -> int | None:
+def static_or_operand(cursor: Cursor) -> int | None:
     if cursor.kind != "VALUE":
         return cursor.integer()
     cursor.operand()
@@ -83,25 +83,33 @@ def _size(cursor: Cursor) -> int | None:
 def _slice(cursor: Cursor) -> None:
     form = cursor.form
     cursor.operand()
-    if form.name == "tensor.insert_slice":
+    inserts = form.name.endswith("insert_slice")
+    if inserts:
         cursor.expect("into")
         cursor.operand()
     labelled = form.name == "memref.reinterpret_cast"
     for part, label in zip(_SLICE_PARTS, (("to", "offset"), (",", "sizes"), (",", "strides")), strict=True):
         for word in (*label, ":") * labelled:
             cursor.expect(word)
-        form.properties[part] = cursor.each("[", _size)
+        form.properties[part] = cursor.each("[", static_or_operand)
     cursor.colon()
     form.operand_types[0] = cursor.type()
-    cursor.expect("into" if form.name == "tensor.insert_slice" else "to")
-    form.result_types.append(cursor.type())
+    cursor.expect("into" if inserts else "to")
+    type_ = cursor.type()
+    if inserts:
+        form.operand_types[1] = type_
+    if form.name != "tensor.parallel_insert_slice":
+        form.result_types.append(type_)
+
+
+def mixed_integers(cursor: Cursor, key: str) -> list[int | None]:
+    return [None if number == _DYNAMIC else number for number in generic.integers(cursor, key)]
 
 
 def _generic_slice(cursor: Cursor) -> None:
     for part in _SLICE_PARTS:
-        numbers = generic.integers(cursor, f"static_{part}")
-        cursor.form.properties[part] = [None if number == _DYNAMIC else number for number in numbers]
-    _at_least(1, 1)(cursor)
+        cursor.form.properties[part] = mixed_integers(cursor, f"static_{part}")
+    _at_least(1, int(cursor.form.name != "tensor.parallel_insert_slice"))(cursor)
 
 
 def _collapse(cursor: Cursor) -> None:
@@ -127,7 +135,13 @@ def _at_least(operands: int, results: int) -> Callable[[Cursor], None]:
     return check
 
 
-_SLICES = ("memref.subview", "memref.reinterpret_cast", "tensor.extract_slice", "tensor.insert_slice")
+_SLICES = (
+    "memref.subview",
+    "memref.reinterpret_cast",
+    "tensor.extract_slice",
+    "tensor.insert_slice",
+    "tensor.parallel_insert_slice",
+)
 CUSTOM: dict[str, Callable[[Cursor], None]] = {
     **dict.fromkeys(("memref.load", "tensor.extract"), _load),
     **dict.fromkeys(("memref.store", "tensor.insert"), _store),
@@ -136,7 +150,7 @@ CUSTOM: dict[str, Callable[[Cursor], None]] = {
     **dict.fromkeys(("memref.alloc", "memref.alloca", "tensor.empty"), _allocate),
     **dict.fromkeys(("memref.dealloc", "memref.copy", "memref.distinct_objects"), _on_whole_memrefs),
     **dict.fromkeys(_SLICES, _slice),
-    "memref.collapse_shape": _collapse,
+    **dict.fromkeys(("memref.collapse_shape", "tensor.collapse_shape"), _collapse),
 }
 GENERIC: dict[str, Callable[[Cursor], None]] = {
     **dict.fromkeys(("memref.load", "tensor.extract", "memref.cast", "tensor.cast"), _at_least(1, 1)),
@@ -145,5 +159,5 @@ GENERIC: dict[str, Callable[[Cursor], None]] = {
     **dict.fromkeys(("memref.alloc", "memref.alloca", "tensor.empty"), _at_least(0, 1)),
     **dict.fromkeys(_SLICES, _generic_slice),
     "memref.dealloc": _at_least(1, 0),
-    "memref.collapse_shape": _generic_collapse,
+    **dict.fromkeys(("memref.collapse_shape", "tensor.collapse_shape"), _generic_collapse),
 }
