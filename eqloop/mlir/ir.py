@@ -125,6 +125,7 @@ class Module:
     source: Source
     operations: list[Operation]
     names: set[str]  # every `%name` in the file
+    aliases: dict[str, list[Item]] = field(default_factory=dict)  # what each `#name` and `!name` stands for
 
     def walk(self) -> Iterator[Operation]:
         for op in self.operations:

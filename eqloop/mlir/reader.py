@@ -63,7 +63,7 @@ class _Reader:
                     self._alias(text.items)
             block.operations = [text for text in block.operations if text.items[0].kind not in ("ALIAS", "RESOURCES")]
         blocks = self._blocks(texts, None, _Scope(None), 0)
-        return Module(self.source, [op for block in blocks for op in block.operations], self.names)
+        return Module(self.source, [op for block in blocks for op in block.operations], self.names, self.aliases)
 
     def _alias(self, items: list[Item]) -> None:
         if len(items) < 3 or items[1].text != "=":
