@@ -4,6 +4,7 @@ from eqloop.native.arguments import Arguments, make_arguments
 from eqloop.native.build import build
 from eqloop.native.compare import difference
 from eqloop.native.execute import Failure, Result, Timing, run, time_libraries
+from eqloop.native.reference import Reference, make_reference
 from eqloop.native.signature import Parameter, Signature, defined_functions, describe
 from eqloop.native.tools import BuildError, Tools, find_tools, run_tool
 
@@ -12,6 +13,7 @@ __all__ = [
     "BuildError",
     "Failure",
     "Parameter",
+    "Reference",
     "Result",
     "Signature",
     "Timing",
@@ -22,6 +24,7 @@ __all__ = [
     "difference",
     "find_tools",
     "make_arguments",
+    "make_reference",
     "run",
     "run_tool",
     "time_libraries",

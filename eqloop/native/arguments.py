@@ -42,7 +42,7 @@ def make_arguments(
     seed: int = 0,
     overlap: int | None = None,
 ) -> Arguments:
-    """Floats are drawn from [0.5, 1.5], and integers from 1 to 100. Names may be given with or without `%`.
+    """Floats are drawn from [0.5, 1.5], and integers from 1 to 1000. Names may be given with or without `%`.
 
     Each dynamic memref needs its whole shape, and each integer scalar its value, since it may be a size.
     With `overlap`, each array starts that many elements after the previous one of its element type;
@@ -112,5 +112,5 @@ def _draw(element: Element, count: int, random: np.random.Generator, small: bool
     if element.is_float:
         # Overlap feeds outputs back into inputs. Small values put off the infinities that would hide a fault.
         return element.encode(random.uniform(0.5, 1.5, count) * (2**-10 if small else 1))
-    low, high = (0, 1) if element.bits == 1 else (1, min(100, (1 << element.bits - 1) - 1))
+    low, high = (0, 1) if element.bits == 1 else (1, min(1000, (1 << element.bits - 1) - 1))
     return element.encode(random.integers(low, high, count, endpoint=True))

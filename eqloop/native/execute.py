@@ -24,8 +24,8 @@ _LONGEST_LIMIT = 3600.0
 
 @dataclass(frozen=True)
 class Failure:
-    kind: Literal["crash", "timeout"]
-    detail: str  # reads after a subject: "crashed (Segmentation fault)"
+    kind: Literal["crash", "timeout", "wrong"]  # "wrong" comes only from a Reference
+    detail: str  # such as "crashed (Segmentation fault)"
 
 
 @dataclass(frozen=True)
