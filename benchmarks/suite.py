@@ -1,0 +1,82 @@
+"""The benchmark kernels.
+
+A kernel is a file with a function @kernel. A `// shapes: 3x4 4` line gives the shape of every memref argument
+in order, if any is dynamic, and a `// scalars: 7 0.5` line gives the other arguments.
+The cost model's constants are fitted on `kernels/fit` only, so that `kernels/held-out` can judge them.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from eqloop import native
+from eqloop.cli.files import read_source
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import EqloopError, Source
+
+KERNELS = Path(__file__).parent / "kernels"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    path: Path
+    source: Source
+    signature: native.Signature
+    shapes: dict[str, tuple[int, ...]]
+    scalars: dict[str, int | float]
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def group(self) -> str:
+        return self.path.parent.name
+
+    def arguments(self, overlap: int | None = None) -> native.Arguments:
+        return native.make_arguments(self.signature, self.shapes, self.scalars, overlap=overlap)
+
+
+def load_kernels(wanted: Sequence[str] = ()) -> list[Kernel]:
+    """Each word is a file, a folder, a kernel's name or a group's name. No words means every kernel."""
+    own = sorted(KERNELS.glob("*/*.mlir"))
+    paths = [] if wanted else own
+    for word in wanted:
+        found = [path for path in own if word in (path.stem, path.parent.name)]
+        found = found or ([Path(word)] if Path(word).is_file() else sorted(Path(word).rglob("*.mlir")))
+        if not found:
+            names = ", ".join(sorted({name for path in own for name in (path.stem, path.parent.name)}))
+            raise EqloopError(f"{word} is not a file, a folder of .mlir files, or one of {names}")
+        paths += found
+    return [load_kernel(path) for path in dict.fromkeys(paths)]
+
+
+def load_kernel(path: Path) -> Kernel:
+    source = read_source(str(path))
+    signature = native.describe(read(source), "kernel")
+    shapes = _listed(source, "shapes", [p.name for p in signature.parameters if p.memref])
+    scalars = _listed(source, "scalars", [p.name for p in signature.parameters if not p.memref])
+    return Kernel(
+        path,
+        source,
+        signature,
+        {name: tuple(map(int, word.split("x"))) for name, word in shapes.items()},
+        {name: json.loads(word) for name, word in scalars.items()},
+    )
+
+
+_WORDS = {"shapes": r"\d{1,18}(x\d{1,18})*", "scalars": r"-?(0|[1-9]\d{0,38})(\.\d+)?([eE][-+]?\d+)?"}
+
+
+def _listed(source: Source, key: str, names: list[str]) -> dict[str, str]:
+    line = re.search(rf"^// {key}:(.*)", source.text, re.MULTILINE)
+    if line is None:
+        return {}
+    words = line[1].split()
+    if len(words) != len(names) or not all(re.fullmatch(_WORDS[key], word) for word in words):
+        raise EqloopError(
+            f"expected {len(names)} {key}, for {', '.join(names) or 'nothing'}", source.place(line.start())
+        )
+    return dict(zip(names, words, strict=True))
