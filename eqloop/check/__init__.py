@@ -1,0 +1,1 @@
+"""The interpreter, and the checks that are built on it."""
