@@ -1,0 +1,183 @@
+"""Draws a function's arguments, so that many are valid and some are nasty."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hypothesis import strategies as st
+
+from eqloop.check.interpreter import Argument, Array, Outcome, floats
+from eqloop.check.interpreter.fills import SPECIAL_FLOATS
+from eqloop.check.interpreter.integers import wrap
+from eqloop.check.interpreter.memory import OutOfBounds, strides_for
+from eqloop.check.interpreter.values import FLOATS, width
+from eqloop.mlir.affine import AffineMap, AffineSet, Binary
+from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.types import Shaped, shaped
+
+LARGE_SIZE = 70  # more than four vectors of 16 lanes and a remainder
+_LARGEST_SIZE = 600
+_FILLS = ("ramp", "random", "small", "random", "extreme", "random", "zeros")
+_NEARBY = st.integers(-4, 4)
+
+
+@dataclass(frozen=True)
+class Input:
+    arguments: tuple[Argument, ...]
+    world: int = 0  # seeds the results of unknown ops
+
+
+class Drawing:
+    def __init__(self, parameters: Sequence[Value], operations: Sequence[Operation], has_events: bool) -> None:
+        """`operations` are those of both files, whose constants are worth trying."""
+        self._parameters = parameters
+        self._has_events = has_events
+        self._constants = sorted({0, *(n for op in operations for n in _integers(op))}, key=lambda n: (abs(n), n))
+        self._floats = [*sorted({x for op in operations for x in _floats(op)}), *SPECIAL_FLOATS]
+        self._open_sizes = sum(type_.shape.count(None) for p in parameters if (type_ := shaped(p.type)))
+        self._scalars = sum(bool(width(p.type)) or p.type in FLOATS for p in parameters)
+
+    def inputs(self, large: bool) -> st.SearchStrategy[Input]:
+        sizes = [st.integers(0, 4), st.integers(1, 9), st.integers(0, 20), st.integers(0, LARGE_SIZE)]
+        if large:
+            # A tile or an unrolled loop runs once a size passes one of the program's constants.
+            notable = [n for n in self._constants if 8 <= n <= _LARGEST_SIZE // 2] or [LARGE_SIZE // 2]
+            past = [n * times + more for n in notable for times in (1, 2) for more in (-1, 0, 1, 3)]
+            sizes = [st.integers(17, LARGE_SIZE), st.integers(LARGE_SIZE - 6, LARGE_SIZE), st.integers(1, 20)]
+            sizes.append(st.sampled_from(past))
+        return st.composite(self._draw)(st.one_of(sizes))
+
+    def _draw(self, draw: st.DrawFn, size: st.SearchStrategy[int]) -> Input:
+        if self._open_sizes:
+            # Sizes come from a small pool, so that shapes and bounds often agree.
+            count = draw(st.integers(1, min(self._open_sizes + self._scalars, 4)))
+            size = st.sampled_from([draw(size) for _ in range(count)])
+        # At 0 every scalar is plausible; 1 adds small ones of either sign; 2 adds nasty ones, and 3 is mostly those.
+        daring = draw(st.integers(0, 3)) if self._scalars else 0
+        arguments: list[Argument] = []
+        for parameter in self._parameters:
+            if container := shaped(parameter.type):
+                arguments.append(_array(draw, container, size, len(arguments)))
+            elif parameter.type in FLOATS:
+                arguments.append(float(floats.rounding(parameter.type)(self._float(draw, daring))))
+            elif bits := width(parameter.type):
+                kind = draw(st.integers(0, (0, 1, 3, 9)[daring]))
+                if kind < 2:
+                    number = draw(st.integers(-12, 24) if kind else _plausible(parameter, size))
+                else:
+                    number = self._nasty(draw, bits, [n for n in arguments if isinstance(n, int)])
+                arguments.append(wrap(number, bits))
+            else:
+                arguments.append(len(arguments))
+        self._overlap(draw, arguments)
+        return Input(tuple(arguments), draw(st.integers(0, 999)) if self._has_events else 0)
+
+    def _float(self, draw: st.DrawFn, daring: int) -> float:
+        kind = draw(st.integers(0, 3 if daring > 1 else 1))
+        if kind < 2:
+            return draw(st.integers(-400, 400)) / 97 if kind else float(draw(_NEARBY))
+        return draw(st.floats() if kind == 3 else st.sampled_from(self._floats))
+
+    def _nasty(self, draw: st.DrawFn, bits: int, earlier: list[int]) -> int:
+        half = 1 << bits - 1  # numbers near it wrap to both ends of the type
+        kinds: list[tuple[Sequence[int], int, int]] = [
+            (self._constants, -4, 4),
+            ([half], -1, 1),
+            ([half], -20, 12),
+            (earlier or [half], -12, 24),
+            ([1 << bits // 2, half // 2, half // 4, -half // 2], -4, 4),  # where products and multiples overflow
+            ([1 << power for power in range(bits)], -4, 4),
+        ]
+        centres, below, above = kinds[draw(st.integers(0, len(kinds) - 1))]
+        return centres[draw(st.integers(0, len(centres) - 1))] + draw(st.integers(below, above))
+
+    def _overlap(self, draw: st.DrawFn, arguments: list[Any]) -> None:
+        groups: dict[str, list[int]] = {}
+        for position, parameter in enumerate(self._parameters):
+            type_ = shaped(parameter.type)
+            if type_ and type_.kind == "memref" and "llvm.noalias" not in parameter.attributes:
+                groups.setdefault(type_.element, []).append(position)
+        for members in groups.values():
+            if len(members) < 2 or not draw(st.booleans()):
+                continue
+            first, second, *rest = draw(st.permutations(members))
+            shapes = [arguments[position].shape for position in (first, second)]
+            # One element of overlap, or none at all, is where a range check goes wrong.
+            edges = [max(math.prod(shape[axis:]) - less, 0) for shape in shapes for axis in (0, -1) for less in (1, 0)]
+            starts = st.one_of(st.integers(0, 5), st.sampled_from(edges), st.integers(0, max(edges)))
+            arguments[first] = replace(arguments[first], buffer=members[0])
+            for position in [second, *(position for position in rest if draw(st.booleans()))]:
+                arguments[position] = replace(arguments[position], buffer=members[0], start=draw(starts))
+
+
+def _plausible(parameter: Value, size: st.SearchStrategy[int]) -> st.SearchStrategy[int]:
+    """A value that suits the way in which loops use the parameter."""
+    for use in parameter.uses:
+        if use.op.known and use.op.name in ("scf.for", "scf.parallel"):
+            rank = (len(use.op.operands) - len(use.op.results)) // 3
+            if parameter in use.op.operands[2 * rank : 3 * rank]:
+                return st.integers(1, 4)
+            if parameter in use.op.operands[:rank]:
+                return st.integers(0, 3)
+    return size
+
+
+def _array(draw: st.DrawFn, type_: Shaped, size: st.SearchStrategy[int], position: int) -> Array:
+    shape = tuple(draw(size) if fixed is None else fixed for fixed in type_.shape)
+    array = Array(shape, draw(st.sampled_from(_FILLS)), 100 * position + draw(st.integers(0, 9)))
+    if type_.layout != "strided":
+        return array
+    if None in type_.strides and (kind := draw(st.integers(0, 3))):
+        loose = tuple(
+            draw(st.integers(-3, 9)) if kind == 3 and stride is None else stride or 0 for stride in type_.strides
+        )
+        array = replace(array, strides=loose if kind == 3 else strides_for(type_, shape, padding=kind))
+    return replace(array, offset=draw(st.integers(0, 9))) if type_.offset is None else array
+
+
+def enlarged(given: Input, outcome: Outcome, generously: bool) -> Input | None:
+    """The input with a larger array, if the run went past the end of one whose size is open."""
+    if not isinstance(outcome.stop, OutOfBounds):
+        return None
+    container, arguments = outcome.stop.container, list(given.arguments)
+    sizes = [n for a in arguments for n in ((a.shape or ()) if isinstance(a, Array) else [a]) if isinstance(n, int)]
+    culprits = [at for at, value in enumerate(outcome.arguments) if value is container] or [
+        at for at, value in enumerate(outcome.arguments) if getattr(value, "shape", None) == container.shape
+    ]
+    for position in culprits:
+        type_, array = shaped(outcome.function.parameters[position].type), arguments[position]
+        if type_ is None or not isinstance(array, Array):
+            continue
+        shape = list(container.shape)
+        for axis, index in enumerate(outcome.stop.indices):
+            if type_.shape[axis] is None and shape[axis] <= index < _LARGEST_SIZE:
+                fitting = [size for size in sizes if index < size <= _LARGEST_SIZE]
+                shape[axis] = min(fitting, default=2 * index + 1 if generously else index + 1)
+        arguments[position] = replace(array, shape=tuple(shape))
+    return replace(given, arguments=tuple(arguments)) if arguments != list(given.arguments) else None
+
+
+def _integers(op: Operation) -> Iterator[int]:
+    for value in (*op.operands, *op.results):
+        yield from filter(None, container.shape if (container := shaped(value.type)) else ())
+    pending = [op.properties.get(key) for key in ("integer", "map", "condition", "lower", "upper", "steps")]
+    for item in pending:
+        if isinstance(item, int):
+            yield item
+        elif isinstance(item, Binary):
+            pending += [item.left, item.right]
+        elif isinstance(item, AffineMap | AffineSet):
+            pending += item.results if isinstance(item, AffineMap) else item.map.results
+        elif isinstance(item, list):
+            pending += item
+
+
+def _floats(op: Operation) -> Iterator[float]:
+    if op.known and op.name == "arith.constant" and op.results[0].type in FLOATS:
+        try:
+            yield float(op.properties["value"])
+        except ValueError:  # in hexadecimal, as infinities and NaNs are, which are tried anyway
+            return

@@ -1,0 +1,155 @@
+"""Checks that two files compute the same, by running both on drawn arguments."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+
+import hypothesis
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import NoSuchExample, Unsatisfiable
+
+from eqloop.check.drawing import Drawing, Input
+from eqloop.check.interpreter import Function, Program
+from eqloop.check.natively import compare_natively
+from eqloop.check.trials import Side, Trials
+from eqloop.check.verdict import FunctionVerdict, Status, Verdict
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import EqloopError, Source
+from eqloop.mlir.types import shaped
+
+DEFAULT_EXAMPLES = 400
+DEFAULT_STEPS = 2_000_000
+_QUICK_STEPS = 30_000
+_WORK_PER_EXAMPLE = 50_000  # bounds a search in steps, so that its result does not depend on the machine
+
+
+class _Halt(BaseException):
+    """Ends a search. hypothesis would take an Exception for a counterexample."""
+
+
+def verify(
+    before: Source,
+    after: Source,
+    *,
+    function: str | None = None,
+    seed: int = 0,
+    examples: int = DEFAULT_EXAMPLES,
+    steps: int = DEFAULT_STEPS,
+    native: bool = True,
+    given: Input | None = None,
+) -> Verdict:
+    """Checks one function, or all of BEFORE's. With `given`, that is the only input.
+
+    `steps` limits each run of BEFORE. Raises EqloopError if a file cannot be read, or BEFORE lacks the function.
+    """
+    first, second = Program(read(before)), Program(read(after))
+    names = list(first.functions) if function is None else [first.function(function).name]
+    if not names:
+        raise EqloopError(f"{before.name} has nothing to run")
+    verdicts = []
+    for name in names:
+        verdict = _without_running(first, second, name)
+        if verdict is None:
+            trials = Trials(Side(first, name), Side(second, name))
+            try:
+                if given is None:
+                    _explore(trials, seed, examples, steps)
+                else:
+                    trials.attempt(given, steps, repair=False)
+                doubt = _fall_back(trials, seed, steps, native and given is None)
+            except EqloopError as error:
+                doubt = f"{error.place}: {error.message}" if error.place else error.message
+            verdict = _conclude(trials, doubt)
+        verdicts.append(verdict)
+    return Verdict(tuple(verdicts))
+
+
+def _without_running(before: Program, after: Program, name: str) -> FunctionVerdict | None:
+    if name not in after.functions:
+        return FunctionVerdict(name, Status.UNDECIDED, f"{after.module.source.name} does not define it")
+    original, other = before.functions[name], after.functions[name]
+    if _signature(original) != _signature(other):
+        return FunctionVerdict(name, Status.UNDECIDED, "its arguments or results have other types in AFTER")
+    if before.symbols.fingerprint(original) == after.symbols.fingerprint(other):
+        return FunctionVerdict(name, Status.EQUIVALENT, "its text is the same, with all that it uses")
+    return None
+
+
+def _signature(function: Function) -> list[list[object]]:
+    sides = ([value.type or "" for value in function.parameters], function.result_types)
+    return [[shaped(type_) or type_.replace(" ", "") for type_ in types] for types in sides]
+
+
+def _explore(trials: Trials, seed: int, examples: int, steps: int) -> None:
+    """Many quick inputs, then fewer that are large enough for the main loops of unrolled code."""
+    before, work = trials.before, examples * _WORK_PER_EXAMPLE
+    if not before.function.parameters and not before.unknown:
+        trials.attempt(Input(()), max(steps, work))
+        return
+    drawing = Drawing(before.function.parameters, before.operations + trials.after.operations, bool(before.unknown))
+    _search(trials, drawing.inputs(large=False), seed, examples - examples // 4, min(steps, _QUICK_STEPS), work // 2)
+    if trials.counterexample is None:
+        _search(trials, drawing.inputs(large=True), seed, examples // 4 or 1, steps, max(work, 4 * steps))
+
+
+def _search(
+    trials: Trials, inputs: hypothesis.strategies.SearchStrategy[Input], seed: int, examples: int, steps: int, work: int
+) -> None:
+    end = trials.work + work
+
+    def differs(given: Input) -> bool:
+        # Shrinking gets as much again.
+        if trials.work > end + work * (trials.counterexample is not None):
+            raise _Halt
+        try:
+            result = trials.attempt(given, steps)
+        except EqloopError as error:
+            raise _Halt from error
+        hypothesis.assume(result is not None)
+        return bool(result)
+
+    phases = (hypothesis.Phase.generate, hypothesis.Phase.shrink)
+    settings = hypothesis.settings(
+        max_examples=examples, database=None, deadline=None, phases=phases, verbosity=hypothesis.Verbosity.quiet
+    )
+    # Otherwise hypothesis leaves a cache in the user's directory.
+    set_hypothesis_home_dir(Path(os.devnull))
+    try:
+        with suppress(NoSuchExample, Unsatisfiable):
+            hypothesis.find(inputs, differs, settings=settings, random=Random(seed))
+    except _Halt as halt:
+        if halt.__cause__ is not None:
+            raise halt.__cause__ from None
+    finally:
+        set_hypothesis_home_dir(None)
+
+
+def _fall_back(trials: Trials, seed: int, steps: int, native: bool) -> str:
+    """Runs natively what is too large to interpret. Returns the reason if too little was covered all the same."""
+    idle, coverage = trials.before.idle_loops(), trials.coverage
+    unentered = bool(idle) and len(idle) == len(trials.before.loops)
+    too_large = not coverage.compared or not trials.stopped_in.isdisjoint(idle)
+    if trials.counterexample is None and trials.too_long and too_large:
+        reason = f"BEFORE is too large to interpret in {steps} steps"
+        if not native:
+            return reason
+        try:
+            compare_natively(trials, seed, steps)
+        except EqloopError as error:
+            return f"{reason}, and cannot be compared natively: {error.message}"
+        return ""
+    if not coverage.compared:
+        return f"BEFORE is undefined on every input that was tried; mostly at {trials.commonest_fault()}"
+    if unentered:
+        fault = f"; it is undefined on others, mostly at {trials.commonest_fault()}" if trials.undefined else ""
+        return f"no valid input entered a loop of BEFORE{fault}"
+    return ""
+
+
+def _conclude(trials: Trials, doubt: str) -> FunctionVerdict:
+    name, found = trials.before.function.name, trials.counterexample
+    if found is not None:
+        return FunctionVerdict(name, Status.DIFFERENT, found.difference, trials.coverage, found)
+    doubt = trials.doubt or doubt
+    return FunctionVerdict(name, Status.UNDECIDED if doubt else Status.EQUIVALENT, doubt, trials.coverage)
