@@ -1,0 +1,1 @@
+"""Facts about a nest: value bounds, effects, aliasing and dependences."""

@@ -1,0 +1,67 @@
+"""Whether two nested loops can become one. Each function gives the obstacle, or None if there is none."""
+
+from __future__ import annotations
+
+from eqloop.analysis.effects import Access
+from eqloop.analysis.linear import INDEX_MAX, Linear
+from eqloop.analysis.nest_analysis import NestAnalysis, has_dimension
+from eqloop.analysis.values import symbols
+from eqloop.loops.model import Loop
+from eqloop.mlir.types import shaped
+
+_LONGEST_SAFE_STEP = 2**16
+
+
+def countable(analysis: NestAnalysis, loop: Loop) -> str | None:
+    """Affine maps must not overflow, and `iteration * step` is one."""
+    extent = analysis.extent(loop)
+    step = extent.step.constant
+    if loop.affine and step >= _LONGEST_SAFE_STEP and extent.most * step > INDEX_MAX:
+        return f"the range of {loop} may not fit an affine expression"
+    return None
+
+
+def fusible(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
+    if outer.op.name != inner.op.name:
+        return f"{outer} is an {outer.op.name} and {inner} an {inner.op.name}"
+    if outer.op.attributes != inner.op.attributes and inner.op.attributes:
+        return f"the attributes of {inner} would not hold for the joined loop"
+    extent = analysis.extent(inner)
+    if inner.affine and extent.count is None and any(map(has_dimension, extent.lower + extent.upper)):
+        return f"the trip count of {inner} depends on a loop index, so dividing by it would not be affine"
+    return None
+
+
+def contiguous(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
+    """Whether the two indices only ever appear side by side, as the row and the column of whole rows."""
+    for loop in (outer, inner):
+        extent = analysis.extent(loop)
+        if extent.lower != [Linear(0)] or extent.step.number != 1 or len(extent.upper) > 1 or loop.header.bits != 64:
+            return f"{loop} does not count from 0 in steps of 1"
+        for use in loop.header.index.uses:
+            access = analysis.effects.plain(use.op)
+            if access is None or (access.writes and use.op.operands[0] is loop.header.index):
+                return f"{loop} is used other than as a subscript"
+    columns = analysis.extent(inner).upper[0]
+    if any(map(analysis.nest.op.defines, symbols(columns))):
+        return f"the bound of {inner} is computed inside the nest"
+    for access in analysis.effects.all():
+        row, column = axis_of(analysis, access, outer), axis_of(analysis, access, inner)
+        if row is None and column is None:
+            continue
+        type_, line = shaped(access.memref.type), analysis.nest.line_of(access.op)
+        if row is None or row < 0 or column != row + 1 or type_ is None or type_.layout != "identity":
+            return f"the access at line {line} does not have {outer} and {inner} side by side in a dense array"
+        size = type_.shape[row + 1]
+        if analysis.nest.op.defines(access.memref) or (size is not None and columns.number != size):
+            return f"{inner} is not known to cover whole rows in the access at line {line}"
+    return None
+
+
+def axis_of(analysis: NestAnalysis, access: Access, loop: Loop) -> int | None:
+    """The one axis whose subscript is the loop's index; None if it is not used, and -1 for any other use."""
+    index = loop.header.index
+    axes = [axis for axis, subscript in enumerate(access.subscripts or ()) if index in symbols(subscript)]
+    if not axes or access.subscripts is None:
+        return None
+    return axes[0] if len(axes) == 1 and access.subscripts[axes[0]] == analysis.bounds.exact(index) else -1

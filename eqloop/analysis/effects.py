@@ -1,0 +1,83 @@
+"""What each run of statements reads and writes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from eqloop.analysis.aliasing import ALLOCATIONS, underlying
+from eqloop.analysis.linear import Linear
+from eqloop.analysis.values import ValueBounds, evaluate_affine
+from eqloop.loops.headers import is_loop
+from eqloop.loops.model import Nest, Run
+from eqloop.loops.purity import is_pure
+from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.types import shaped
+
+_LOADS, _STORES = ("memref.load", "affine.load"), ("memref.store", "affine.store")
+_STRUCTURE = ("scf.if", "affine.if", "scf.yield", "affine.yield", "scf.reduce", "scf.reduce.return", *ALLOCATIONS)
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    op: Operation
+    run: Run
+    writes: bool
+    memref: Value
+    base: Value  # the memref, without the views that the nest takes of it
+    subscripts: tuple[Linear, ...] | None  # None for the whole memref
+    plain: bool  # one element, unconditionally, with no attribute: it can be written out anew
+
+
+@dataclass
+class Effects:
+    accesses: dict[Operation, list[Access]] = field(default_factory=dict)
+    unknown: dict[Run, Operation] = field(default_factory=dict)  # the first op of a run that may do anything
+
+    def all(self) -> list[Access]:
+        return [access for accesses in self.accesses.values() for access in accesses]
+
+    def plain(self, op: Operation) -> Access | None:
+        return next((access for access in self.accesses.get(op, ()) if access.plain), None)
+
+
+def find_effects(nest: Nest, bounds: ValueBounds) -> Effects:
+    effects = Effects()
+    for run in nest.root.runs:
+        for statement in run.operations:
+            for op in statement.walk():
+                if accesses := _accesses(op, run, nest, bounds, conditional=op is not statement):
+                    effects.accesses[op] = accesses
+                elif not (is_pure(op) or is_loop(op) or (op.known and op.name in _STRUCTURE)):
+                    effects.unknown.setdefault(run, op)
+    # The ops of a reduction's region run too, although they belong to no run.
+    for loop in nest.loops.values():
+        for op in loop.op.body.operations[-1].walk() if loop.reduces else ():
+            if not (is_pure(op) or (op.known and op.name in _STRUCTURE)):
+                effects.unknown.setdefault(loop.runs[-1], op)
+    return effects
+
+
+def _accesses(op: Operation, run: Run, nest: Nest, bounds: ValueBounds, conditional: bool) -> list[Access]:
+    def whole(memref: Value, writes: bool) -> Access:
+        return Access(op, run, writes, memref, underlying(memref, nest.op), None, plain=False)
+
+    if not op.known:
+        return []
+    if op.name == "memref.copy":
+        return [whole(op.operands[0], False), whole(op.operands[1], True)]
+    if op.name == "memref.dealloc":
+        return [whole(op.operands[0], True)]
+    if op.name not in _LOADS + _STORES:
+        return []
+    writes = op.name in _STORES
+    memref, *indices = op.operands[writes:]
+    if "map" in op.properties:
+        inputs = [bounds.exact(index) for index in indices]
+        subscripts = tuple(evaluate_affine(result, inputs) for result in op.properties["map"].results)
+    else:
+        subscripts = tuple(bounds.subscript(index) for index in indices)
+    type_ = shaped(memref.type)
+    if type_ is None or len(type_.shape) != len(subscripts):
+        return [whole(memref, writes)]
+    plain = not conditional and not op.attributes
+    return [Access(op, run, writes, memref, underlying(memref, nest.op), subscripts, plain)]

@@ -1,0 +1,1 @@
+"""Loop nests: one model for scf and affine, sequential and parallel."""

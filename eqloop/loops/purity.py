@@ -1,0 +1,44 @@
+"""Which ops only compute a value."""
+
+from eqloop.mlir.affine import AffineExpr, Binary
+from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
+from eqloop.mlir.ir import Operation
+from eqloop.mlir.types import shaped
+from eqloop.mlir.validate import constant
+
+AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
+VIEWS = ("memref.subview", "memref.cast", "memref.reinterpret_cast", "memref.collapse_shape")
+_DIMENSIONS = ("memref.dim", "tensor.dim")
+_ON_TENSORS = ("extract", "insert", "cast", "empty", "extract_slice", "insert_slice")
+_PURE = {*ELEMENTWISE, *CONSTANTS, *AFFINE_ARITHMETIC, *VIEWS, *_DIMENSIONS, *(f"tensor.{x}" for x in _ON_TENSORS)}
+
+
+def is_pure(op: Operation) -> bool:
+    """It touches no memory, though it may fault."""
+    return op.known and op.name in _PURE
+
+
+def divides_integers(op: Operation) -> bool:
+    return op.name in ELEMENTWISE and ("div" in op.name or "rem" in op.name) and not op.name.endswith("f")
+
+
+def is_speculatable(op: Operation) -> bool:
+    """It may run where the original would not have run it."""
+    if not op.known:
+        return False
+    if divides_integers(op):
+        return constant(op.operands[1]) not in (None, 0, -1)
+    if op.name in _DIMENSIONS:
+        type_, axis = shaped(op.operands[0].type), constant(op.operands[1])
+        return type_ is not None and axis is not None and 0 <= axis < len(type_.shape)
+    if op.name in AFFINE_ARITHMETIC:
+        return all(_divides_safely(result) for result in op.properties["map"].results)
+    return (op.name in ELEMENTWISE and op.name != "math.ipowi") or op.name in CONSTANTS
+
+
+def _divides_safely(expression: AffineExpr) -> bool:
+    if not isinstance(expression, Binary):
+        return True
+    by_constant = isinstance(expression.right, int) and expression.right > 0
+    safe = expression.operator in "+-*" or by_constant
+    return safe and _divides_safely(expression.left) and _divides_safely(expression.right)
