@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from hypothesis import strategies as st
@@ -49,6 +50,29 @@ class Drawing:
             sizes = [st.integers(17, LARGE_SIZE), st.integers(LARGE_SIZE - 6, LARGE_SIZE), st.integers(1, 20)]
             sizes.append(st.sampled_from(past))
         return st.composite(self._draw)(st.one_of(sizes))
+
+    def edges(self, base: Input) -> list[st.SearchStrategy[Input]]:
+        """The input with each scalar in turn at an edge, and then with two integers close together there.
+
+        Independent draws seldom put one argument at an edge while the others still let the loops run.
+        """
+        widths = {at: bits for at, parameter in enumerate(self._parameters) if (bits := width(parameter.type))}
+
+        def changed(numbers: dict[int, Any]) -> Input:
+            numbers = {at: wrap(number, widths[at]) if at in widths else number for at, number in numbers.items()}
+            values = (numbers.get(at, argument) for at, argument in enumerate(base.arguments))
+            return replace(base, arguments=tuple(values))
+
+        def pair(edge: tuple[int, int], other: int, distance: int) -> Input:
+            return changed({edge[0]: edge[1], other: edge[1] + distance})
+
+        edges = [(at, edge) for at, bits in widths.items() for edge in _edges(bits)]
+        reals = [at for at, parameter in enumerate(self._parameters) if parameter.type in FLOATS]
+        singles = [changed({at: number}) for at, number in [*edges, *product(reals, SPECIAL_FLOATS)]]
+        found = [st.sampled_from(singles)] if singles else []
+        if len(widths) > 1:
+            found.append(st.builds(pair, st.sampled_from(edges), st.sampled_from(list(widths)), st.integers(-12, 12)))
+        return found
 
     def _draw(self, draw: st.DrawFn, size: st.SearchStrategy[int]) -> Input:
         if self._open_sizes:
@@ -111,6 +135,11 @@ class Drawing:
             arguments[first] = replace(arguments[first], buffer=members[0])
             for position in [second, *(position for position in rest if draw(st.booleans()))]:
                 arguments[position] = replace(arguments[position], buffer=members[0], start=draw(starts))
+
+
+def _edges(bits: int) -> list[int]:
+    half = 1 << bits - 1
+    return [0, 1, -1, -2, -7, *(half + more for more in (-1, 0, 1, -2, -3, -5, 3)), half // 2, half // 4, -half // 2]
 
 
 def _plausible(parameter: Value, size: st.SearchStrategy[int]) -> st.SearchStrategy[int]:

@@ -82,13 +82,16 @@ def _signature(function: Function) -> list[list[object]]:
 
 
 def _explore(trials: Trials, seed: int, examples: int, steps: int) -> None:
-    """Many quick inputs, then fewer that are large enough for the main loops of unrolled code."""
+    """Many quick inputs, then edge cases, then a few large enough for the main loops of unrolled code."""
     before, work = trials.before, examples * _WORK_PER_EXAMPLE
     if not before.function.parameters and not before.unknown:
         trials.attempt(Input(()), max(steps, work))
         return
     drawing = Drawing(before.function.parameters, before.operations + trials.after.operations, bool(before.unknown))
     _search(trials, drawing.inputs(large=False), seed, examples - examples // 4, min(steps, _QUICK_STEPS), work // 2)
+    for edges in drawing.edges(trials.fullest) if trials.fullest else []:
+        if trials.counterexample is None:
+            _search(trials, edges, seed, examples // 4 or 1, min(steps, _QUICK_STEPS), work // 8)
     if trials.counterexample is None:
         _search(trials, drawing.inputs(large=True), seed, examples // 4 or 1, steps, max(work, 4 * steps))
 

@@ -61,8 +61,10 @@ class Trials:
         self.undefined: Counter[str] = Counter()  # the places at which BEFORE is undefined
         self.too_long: list[Input] = []
         self.stopped_in: set[Operation] = set()  # the ops that were running when BEFORE reached the step limit
+        self.fullest: Input | None = None  # the quickest of the inputs that reached the most code
+        self._fullness = (0, 0)
         self._coverage = Coverage()
-        self._tried: dict[Input, Counterexample | None] = {}
+        self._tried: dict[str, Counterexample | None] = {}  # by text, since 0.0 == -0.0
         self._reasons: dict[str, str] = {}
         floats = [op for op in before.operations if op.known and _has_floats(op)]
         self.may_regroup = any(map(_may_regroup, floats))
@@ -88,15 +90,19 @@ class Trials:
         if expected.stop:
             self._discard(given, expected)
             return None
-        if given not in self._tried:
+        key = repr(given)
+        if key not in self._tried:
             actual = self._run(self.after, given, _SLOWDOWN * expected.steps + _SLACK + steps, like=expected)
             self._coverage.compared += 1
             self.before.entered.update(expected.entered)
             self.after.entered.update(actual.entered)
+            fullness = len(expected.entered) + len(actual.entered), -expected.steps
+            if fullness > self._fullness:
+                self.fullest, self._fullness = given, fullness
             difference = self._judge(given, expected, actual)
-            self._tried[given] = Counterexample(self._shown(given), difference.message, given) if difference else None
-        self.counterexample = self._tried[given] or self.counterexample
-        return self._tried[given] is not None
+            self._tried[key] = Counterexample(self._shown(given), difference.message, given) if difference else None
+        self.counterexample = self._tried[key] or self.counterexample
+        return self._tried[key] is not None
 
     def _run(
         self, side: Side, given: Input, steps: int, like: Outcome | None = None, impatient: bool = False

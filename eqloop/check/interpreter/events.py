@@ -118,11 +118,19 @@ def type_of(value: Value) -> str | None:
     return value.type
 
 
-def types_given(machine: Machine, op: Operation, spelling: str) -> list[str | None]:
-    """A transformation can remove the only use that spells a type, and then the guiding run still has it."""
-    own = [type_of(value) for value in given_values(op)]
-    if machine.guide_types is None:
-        sites = {event.op: event.spelling for event in machine.guide}
-        machine.guide_types = {text: [type_of(value) for value in given_values(site)] for site, text in sites.items()}
-    guided = machine.guide_types.get(spelling, own)
-    return [mine or theirs for mine, theirs in zip(own, guided, strict=True)] if len(guided) == len(own) else own
+def types_given(machine: Machine, own: list[str | None]) -> list[str | None]:
+    """The types of what the latest event defines.
+
+    A transformation can remove the only use that spells a type. The matching event of the guide still has it.
+    """
+    position, event = len(machine.events) - 1, machine.events[-1]
+    if None not in own or position >= len(machine.guide):
+        return own
+    match = machine.guide[position]
+    if match.strand:
+        machine.guide_index = machine.guide_index or {(e.spelling, e.operands): e for e in machine.guide if e.strand}
+        match = machine.guide_index.get((event.spelling, event.operands), event)
+    guided = [type_of(value) for value in given_values(match.op)]
+    if match.spelling != event.spelling or len(guided) != len(own):
+        return own
+    return [mine or theirs for mine, theirs in zip(own, guided, strict=True)]

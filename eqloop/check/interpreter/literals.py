@@ -7,6 +7,7 @@ from typing import Any
 
 from eqloop.check.interpreter import floats, integers
 from eqloop.check.interpreter.elementwise import from_pattern
+from eqloop.check.interpreter.fills import filled
 from eqloop.check.interpreter.values import FLOATS, Opaque, Unsupported, byte_size, width
 
 MOST_CELLS = 2**26
@@ -30,8 +31,12 @@ def scalar(text: str, type_: str) -> Any:
 def elements(text: str, type_: str, shape: tuple[int, ...]) -> list[Any]:
     """The row-major elements of `dense<...>`."""
     count, match = math.prod(shape), re.fullmatch(r"dense ?< ?(.*?) ?>", text, re.DOTALL)
-    if match is None or count > MOST_CELLS:
-        raise Unsupported(f"expected dense<...> with at most {MOST_CELLS} elements")
+    if count > MOST_CELLS:
+        raise Unsupported(f"a constant may have at most {MOST_CELLS} elements")
+    if text.startswith("dense_resource"):  # the data is somewhere else, so it is made up
+        return filled(type_, count, "small", zlib.crc32(ascii(text).encode()))
+    if match is None:
+        raise Unsupported("expected dense<...>")
     if raw := re.fullmatch(r'"0x((?:[0-9a-fA-F]{2})*)"', match[1]):
         found = _from_bytes(bytes.fromhex(raw[1]), type_, count)
     else:

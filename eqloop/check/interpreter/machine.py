@@ -59,7 +59,7 @@ class Machine:
     globals: dict[Operation, MemRef] = field(default_factory=dict)
     foreign: list[MemRef] = field(default_factory=list)  # what unknown ops gave
     stack: list[Buffer] = field(default_factory=list)
-    guide_types: dict[str, list[str | None]] | None = None
+    guide_index: dict[tuple[str, str], Event] = field(default_factory=dict)  # its parallel events
     next_address: int = 2**32
 
     def charge(self, cells: int) -> None:

@@ -100,7 +100,9 @@ class Program:
         outcome, compiled = Outcome(self, function), self._compile(function.operations, observed)
         try:
             outcome.arguments = make_arguments(machine, function.parameters, arguments)
-            outcome.globals = {op.properties["name"]: global_memref(machine, op) for op in self._variables(function)}
+            outcome.globals = {
+                op.properties["name"]: global_memref(machine, self.symbols, op) for op in self._variables(function)
+            }
             outcome.results = compiled(machine, *outcome.arguments)
         except (Stop, IndexError, RecursionError, MemoryError) as error:
             outcome.stop = _as_stop(error)

@@ -95,6 +95,13 @@ class Symbols:
 
         return _ALIAS.sub(replacement, text) if depth else text
 
+    def inlined(self, literal: str) -> str:
+        """`dense_resource<name>` as `dense<...>`, if the file has the data. That starts with 4 bytes of alignment."""
+        name = re.fullmatch(r'dense_resource ?< ?"?(.*?)"? ?>', literal)
+        resources = self.module.source.text.partition("{-#")[2] if name else ""
+        blob = name and re.search(rf'[\s{{,]"?{re.escape(name[1])}"?\s*:\s*"0x\w{{8}}(\w*)"', resources)
+        return f'dense<"0x{blob[1]}">' if blob else literal
+
     def fingerprint(self, function: Function) -> list[str]:
         """All the text on which the function's meaning depends."""
         source = self.module.source.text

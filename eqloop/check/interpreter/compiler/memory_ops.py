@@ -12,6 +12,7 @@ from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, merge
 from eqloop.check.interpreter.fills import filled
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.memory import MemRef, ReadOnly, check_shape, spelled
+from eqloop.check.interpreter.symbols import Symbols
 from eqloop.check.interpreter.values import Poison, Undefined, Unsupported, defined, static_shape
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.types import shaped
@@ -30,12 +31,18 @@ def subscripts(code: Code, op: Operation, position: int) -> list[str]:
     return indices
 
 
+def locating(memref: str, indices: list[str]) -> tuple[str, str]:
+    """Python for whether the subscripts are inside the memref, and for their cell."""
+    inside = " and ".join(f"0 <= {index} < {memref}n{axis}" for axis, index in enumerate(indices))
+    position = " + ".join([f"{memref}f", *(f"{index} * {memref}s{axis}" for axis, index in enumerate(indices))])
+    return inside, position
+
+
 def _access(code: Code, op: Operation) -> None:
     stores = op.name.endswith("store")
     memref, indices = code.name(op.operands[stores]), subscripts(code, op, stores)
-    inside = " and ".join(f"0 <= {index} < {memref}n{axis}" for axis, index in enumerate(indices))
+    inside, position = locating(memref, indices)
     code.line(f"if not ({inside}): outside({memref}, {', '.join(indices)})" if indices else f"defined({memref})")
-    position = " + ".join([f"{memref}f", *(f"{index} * {memref}s{axis}" for axis, index in enumerate(indices))])
     if code.may_race:
         code.line(f"m.races.{'write' if stores else 'read'}({memref}.address(at := {position}))")
         position = "at"
@@ -95,7 +102,7 @@ def _distinct(_: Machine, *memrefs: MemRef) -> Any:
     return memrefs if len(memrefs) > 1 else memrefs[0]
 
 
-def global_memref(machine: Machine, op: Operation) -> MemRef:
+def global_memref(machine: Machine, symbols: Symbols, op: Operation) -> MemRef:
     if op not in machine.globals:
         name, value, type_ = op.properties["name"], op.properties["value"], shaped_type(op.properties["type"])
         shape = static_shape(op.properties["type"])
@@ -104,7 +111,7 @@ def global_memref(machine: Machine, op: Operation) -> MemRef:
             if value == "uninitialized":
                 cells = [uninitialized(type_.element, op)] * count
             elif value:
-                cells = literals.elements(value, type_.element, shape)
+                cells = literals.elements(symbols.inlined(value), type_.element, shape)
             else:  # it is defined elsewhere
                 cells = filled(type_.element, count, "small", zlib.crc32(ascii(name).encode()))
             return ReadOnly(cells) if op.properties["constant"] else cells
@@ -118,7 +125,7 @@ def _get_global(code: Code, op: Operation) -> None:
     definition = code.symbols.find(op.properties["name"], op)
     if definition is None or not definition.known or definition.name != "memref.global":
         raise Unsupported(f"there is no memref.global @{op.properties['name']}")
-    code.line(f"{code.name(op.results[0])} = {code.constant(global_memref)}(m, {code.constant(definition)})")
+    calling(lambda _: lambda machine: global_memref(machine, code.symbols, definition))(code, op)
 
 
 EMITTERS: dict[str, Emitter] = {

@@ -10,7 +10,16 @@ from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, opera
 from eqloop.check.interpreter.elementwise import CLASSES, scalar_function, select
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.memory import spelled
-from eqloop.check.interpreter.values import FLOATS, Poison, Tensor, Undefined, element_type, static_shape, width
+from eqloop.check.interpreter.values import (
+    FLOATS,
+    Poison,
+    Tensor,
+    Undefined,
+    Unsupported,
+    element_type,
+    static_shape,
+    width,
+)
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.types import shaped
@@ -26,8 +35,10 @@ def _constant(code: Code, op: Operation) -> None:
     container = shaped(type_)
     if container is None:
         value = op.properties["integer"] if width(type_) else literals.scalar(text, type_)
+    elif container.kind == "memref":
+        raise Unsupported("a constant cannot be a memref")
     else:
-        cells = literals.elements(text, container.element, static_shape(type_))
+        cells = literals.elements(code.symbols.inlined(text), container.element, static_shape(type_))
         value = tuple(cells) if container.kind == "vector" else Tensor(static_shape(type_), cells)
     code.line(f"{code.name(op.results[0])} = {hex(value) if type(value) is int else code.constant(value)}")
 
@@ -104,7 +115,7 @@ def _on_vectors(op: Operation) -> Callable[..., tuple[Any, ...]]:
 
     def in_single(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
         try:
-            return tuple(array("f", map(exact, a, b)))
+            return tuple(array("f", list(map(exact, a, b))).tolist())
         except Undefined:  # a lane is poison, which an array cannot hold
             return tuple(map(compute, a, b))
 

@@ -13,13 +13,13 @@ from eqloop.mlir.ir import Operation
 def event(code: Code, op: Operation, name: str = "") -> None:
     """Each of the op's regions runs once, so that the loops inside are checked too."""
     name, given = name or op.name, events.given_values(op)
-    spelling = code.symbols.spelling(op)
+    spelling, spelled_types = code.symbols.spelling(op), [events.type_of(value) for value in given]
     if any(item.kind == "LABEL" for outer in op.items for item in (outer, *outer.inner * (outer.kind == "["))):
         raise Unsupported("it branches, and the interpreter does not know where to")
 
     def happen(machine: Machine, *operands: Any) -> list[Any]:
         digest = events.happen(machine, op, name, spelling, operands)
-        types = events.types_given(machine, op, spelling) if given else []
+        types = events.types_given(machine, spelled_types)
         return [events.invent(machine, type_, digest + number) for number, type_ in enumerate(types)]
 
     code.line(f"{listed(code.names(given))} = {code.constant(happen)}(m, {', '.join(code.names(op.operands))})")

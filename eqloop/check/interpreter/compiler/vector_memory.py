@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, listed, operand_type, shaped_type
-from eqloop.check.interpreter.compiler.memory_ops import subscripts
+from eqloop.check.interpreter.compiler.memory_ops import locating, subscripts
 from eqloop.check.interpreter.compiler.tensor_ops import position
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.memory import MemRef, outside, positions
@@ -31,38 +31,39 @@ def _lanes(memref: MemRef, indices: Sequence[Any], shape: tuple[int, ...]) -> Se
 
 
 def _read(machine: Machine, memref: MemRef, places: Sequence[int]) -> tuple[Any, ...]:
-    cells = memref.cells
-    if machine.races.strand:
-        for at in places:
-            machine.races.read(memref.address(at))
-    elif type(places) is range and type(cells) is list and places.stop <= len(cells):
-        return tuple(cells[places.start : places.stop])
-    return tuple(cells[at] for at in places)
+    for at in places if machine.races.strand else ():
+        machine.races.read(memref.address(at))
+    return tuple(map(memref.cells.__getitem__, places))
 
 
 def _write(machine: Machine, memref: MemRef, places: Sequence[int], values: Sequence[Any]) -> None:
-    cells = memref.cells
-    if machine.races.strand:
-        for at in places:
-            machine.races.write(memref.address(at))
-    elif type(places) is range and type(cells) is list and places.stop <= len(cells) and len(values) == len(places):
-        cells[places.start : places.stop] = values
-        return
+    for at in places if machine.races.strand else ():
+        machine.races.write(memref.address(at))
     for at, value in zip(places, values, strict=True):
-        cells[at] = value
+        memref.cells[at] = value
 
 
 def _access(code: Code, op: Operation) -> None:
     stores = op.name.endswith("store")
-    memref, indices = code.name(op.operands[stores]), listed(subscripts(code, op, stores))
+    memref, indices = code.name(op.operands[stores]), subscripts(code, op, stores)
+    vector = code.name(op.operands[0] if stores else op.results[0])
     whole = shaped_type(operand_type(op, stores)).element.startswith("vector")  # each cell holds a vector
     shape = () if whole else static_shape(operand_type(op, 0) if stores else op.results[0].type)
-    places = f"{code.constant(_lanes)}({memref}, {indices}, {shape})"
+    places = f"{code.constant(_lanes)}({memref}, {listed(indices)}, {shape})"
     if stores:
-        vector = code.name(op.operands[0])
-        code.line(f"{code.constant(_write)}(m, {memref}, {places}, {listed([vector]) if whole else vector})")
+        general = f"{code.constant(_write)}(m, {memref}, {places}, {listed([vector]) if whole else vector})"
     else:
-        code.line(f"{code.name(op.results[0])} = {code.constant(_read)}(m, {memref}, {places}){'[0]' * whole}")
+        general = f"{vector} = {code.constant(_read)}(m, {memref}, {places}){'[0]' * whole}"
+    if len(shape) != 1 or not indices or code.may_race:
+        code.line(general)
+        return
+    # The usual case is one slice of a list.
+    last, cells = len(indices) - 1, f"{memref}c[at : at + {shape[0]}]"
+    inside, position = locating(memref, indices)
+    fits = f"{indices[-1]} + {shape[0]} <= {memref}n{last} and {memref}s{last} == 1 and type({memref}c) is list"
+    with code.inside(f"if {inside} and {fits} and (at := {position}) + {shape[0]} <= len({memref}c):"):
+        code.line(f"{cells} = {vector}" if stores else f"{vector} = tuple({cells})")
+    code.line(f"else: {general}")
 
 
 def _enabled(memref: MemRef, indices: Sequence[Any], mask: Sequence[Any]) -> tuple[list[int], list[int]]:
