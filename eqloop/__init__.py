@@ -1,0 +1,46 @@
+"""An equality-saturation optimizer for MLIR loop nests. docs/api.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from eqloop.api import explain, explore, optimize, parse
+    from eqloop.check.equivalence import verify
+    from eqloop.driver.modes import Modes
+    from eqloop.driver.options import Options
+    from eqloop.driver.schedule_file import ScheduleFile
+    from eqloop.driver.variants import Variant, Variants
+    from eqloop.mlir.source import EqloopError, Source
+
+__all__ = [
+    "EqloopError",
+    "Modes",
+    "Options",
+    "ScheduleFile",
+    "Source",
+    "Variant",
+    "Variants",
+    "explain",
+    "explore",
+    "optimize",
+    "parse",
+    "verify",
+]
+
+_HOMES = {
+    "EqloopError": "mlir.source",
+    "Source": "mlir.source",
+    "Modes": "driver.modes",
+    "Options": "driver.options",
+    "ScheduleFile": "driver.schedule_file",
+    "Variant": "driver.variants",
+    "Variants": "driver.variants",
+    "verify": "check.equivalence",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Loading egglog and hypothesis takes time that `eqloop --help` should not pay.
+    if name not in __all__:
+        raise AttributeError(f"module 'eqloop' has no attribute '{name}'")
+    return getattr(import_module(f"eqloop.{_HOMES.get(name, 'api')}"), name)

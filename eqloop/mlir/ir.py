@@ -9,6 +9,8 @@ from typing import Any
 from eqloop.mlir.source import Place, Source
 from eqloop.mlir.tokens import Item
 
+_TERMINATORS = ("scf.yield", "scf.reduce", "scf.reduce.return", "affine.yield")
+
 
 @dataclass(eq=False, slots=True)
 class Value:
@@ -88,6 +90,11 @@ class Operation:
     @property
     def body(self) -> Block:
         return self.regions[0].blocks[0]
+
+    @property
+    def size(self) -> int:
+        """In ops, with those inside. Terminators do not count, since the text may leave them out."""
+        return sum(op.name not in _TERMINATORS for op in self.walk())
 
     def children(self) -> Iterator[Operation]:
         for region in self.regions:

@@ -68,7 +68,10 @@ class _Reader:
     def _alias(self, items: list[Item]) -> None:
         if len(items) < 3 or items[1].text != "=":
             raise self._error("expected '=' and a value after this alias", items[0])
-        target = items[2:]
+        target, earlier = items[2:], self.aliases.get(items[0].text)
+        if earlier is not None and spelling(earlier) != spelling(target):
+            hint = "if `// -----` divides this file, pass --split-input-file"
+            raise self._error(f"{items[0].text} is already defined as something else; {hint}", items[0])
         # An alias of an alias is followed here, so that no lookup can cycle.
         if len(target) > 1 or target[0].kind != "ALIAS":
             self.aliases[items[0].text] = target

@@ -74,7 +74,7 @@ def tokenize(source: Source) -> list[Item]:
     last_line: int | None = 0
     try:
         # Tokens are fed one at a time, so that runaway nesting stops at once and errors name the opener.
-        for token in parser.lexer_thread.lex(parser.parser_state):
+        for token in parser.lexer_thread.lex(parser.parser_state):  # type: ignore[no-untyped-call]
             start = token.start_pos or 0
             token.value = Item(token.type, token.value, start, token.end_pos or 0, token.line != last_line)
             last_line = token.end_line

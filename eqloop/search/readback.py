@@ -109,21 +109,22 @@ class Tables:
                 return self._first_form(eclass)
             self._open.add(eclass)
             try:
-                forms = [self._build(self._base(eclass), choices=True), *self._rewritten(eclass)]
+                first = self._build(self._base(eclass), choices=True)
+                forms = [first, *self._rewritten(eclass, first)]
             finally:
                 self._open.remove(eclass)
             self._read[eclass] = Choice(forms) if len(forms) > 1 else forms[0]
         found: Term = self._read[eclass]
         return found
 
-    def _rewritten(self, eclass: bindings.Value) -> list[Term]:
+    def _rewritten(self, eclass: bindings.Value, before: Term) -> list[Term]:
         steps = [(self.step(*inputs[:3]), inputs[3]) for kind, inputs in self._nodes[eclass] if kind == "By"]
         steps.sort(key=lambda pair: (pair[0][:2], [(x, "") if isinstance(x, int) else (0, x) for x in pair[0][2]]))
         # Two steps can give one term, as splitting 9 iterations by 2 and by 4 does. The later one names it.
         forms: list[Term] = []
         for result, step in {result: step for step, result in steps}.items():
             try:
-                forms.append(terms.By(step, self._statement(result)))
+                forms.append(terms.By(step, self._statement(result), before))
             except _UnfinishedError:
                 continue
         return forms

@@ -16,7 +16,7 @@ from eqloop.search.terms import Step
 
 def find_refusals(engine: Engine, facts: Facts, rules: set[str]) -> tuple[dict[Step, str], set[str]]:
     """Probes a saturated e-graph. Gives the reason for each offered step that never fired, and the loops' names."""
-    probed = {rule.name: rule for rule in engine.rulebook.rules if rule.family in rules and _offer_of(rule)}
+    probed = {rule.name: rule for rule in engine.rulebook.rules if rule.family in rules and _subject(rule)}
     engine.run(
         "(ruleset probes)",
         "(relation Passed (String String Args i64 Var Var i64))",
@@ -36,25 +36,30 @@ def find_refusals(engine: Engine, facts: Facts, rules: set[str]) -> tuple[dict[S
     return {step: reason for step, (_, reason) in furthest.items() if reason}, {row[0] for row in tables.rows("For")}
 
 
-def _offer_of(rule: Rule) -> Premise | None:
-    return next((premise for premise in rule.premises if premise.form.head == "Offered"), None)
+def _subject(rule: Rule) -> tuple[int, str] | None:
+    """How many premises it takes to know which step is meant, and that step's loop and arguments."""
+    for position, premise in enumerate(rule.premises):
+        if premise.form.head == "Offered":
+            return position + 1, " ".join(map(str, premise.form.items[2:]))
+    for position, premise in enumerate(rule.premises):
+        for pattern in premise.form.items[1:]:
+            if pattern.head == "For":
+                return position + 1, f"{pattern.items[1]} (Alone)"
+    return None
 
 
 def _probes(rule: Rule) -> Iterator[str]:
     """One rule for each prefix of the query. It records how far it got, and what the next premise asks."""
-    offer = _offer_of(rule)
-    assert offer is not None
-    for passed in range(rule.premises.index(offer) + 1, len(rule.premises) + 1):
+    start, subject = _subject(rule) or (0, "")
+    for passed in range(start, len(rule.premises) + 1):
         asked = ["(NoLoop)", "(NoLoop)", "0"]
         for premise in rule.premises[passed : passed + 1]:
             if premise.form.head in RELATIONS and premise.role != "pattern":
-                for slot, operand in zip(
-                    (0, 2) if premise.form.head == "Separable" else (0, 1), premise.form.items[1:], strict=False
-                ):
+                slots = (0, 2) if premise.form.head == "Separable" else (0, 1)
+                for slot, operand in zip(slots, premise.form.items[1:], strict=False):
                     asked[slot] = str(operand)
         query = " ".join(str(premise.form) for premise in rule.premises[:passed])
-        _, _, loop, arguments = offer.form.items
-        record = f"(Passed {quoted(rule.name)} {loop} {arguments} {passed} {' '.join(asked)})"
+        record = f"(Passed {quoted(rule.name)} {subject} {passed} {' '.join(asked)})"
         yield f"(rule ({query}) ({record}) :ruleset probes)"
 
 

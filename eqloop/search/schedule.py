@@ -117,7 +117,7 @@ def _why_not(step: Step, facts: Facts, reasons: dict[Step, str], names: set[str]
     if step.arguments == (WHOLE,) and step.rule.endswith("unroll"):
         constant = [reason for other, reason in sorted(reasons.items(), key=str) if other[:2] == step[:2]]
         return constant[0] if constant else f"the trip count of %{step.loop} is not a constant"
-    found = [reasons[meant] for meant in _meanings(step, facts) if meant in reasons]
+    found = [reasons[meant] for meant in (Step(*step[:2]), *_meanings(step, facts)) if meant in reasons]
     return found[-1] if found else "its rule does not match there, or another step has already rewritten the loop"
 
 

@@ -79,6 +79,7 @@ class Apart:
 class By:
     step: Step
     body: Term
+    before: Term  # the form that the step rewrote; not a child
 
 
 @dataclass(frozen=True, eq=False, slots=True)

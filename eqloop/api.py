@@ -1,0 +1,62 @@
+"""The functions behind `import eqloop`, which the commands use too."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from eqloop.driver.automatic import Progress
+from eqloop.driver.explanation import Explanation, explain_nest
+from eqloop.driver.modes import Modes
+from eqloop.driver.optimization import Optimized, Request, optimize_file
+from eqloop.driver.options import Options
+from eqloop.driver.schedule_file import ScheduleFile
+from eqloop.driver.selection import Search
+from eqloop.driver.sites import Sites
+from eqloop.driver.variants import CostFunction, Variants
+from eqloop.mlir.ir import Module
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import Source
+
+Program: TypeAlias = str | Source | Module  # a str is MLIR text, not a path
+
+
+def parse(program: Program) -> Module:
+    """Raises EqloopError, with the place, if the text is not MLIR."""
+    if isinstance(program, Module):
+        return program
+    return read(Source(program) if isinstance(program, str) else program)
+
+
+def optimize(
+    program: Program,
+    options: Options | None = None,
+    *,
+    modes: Modes | None = None,
+    schedule: str | None = None,
+    replay: ScheduleFile | None = None,
+    nest: str | None = None,
+    cost: CostFunction | None = None,
+    split_input_file: bool = False,
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> Optimized:
+    """Rewrites the nests by a fixed mode, a schedule or saved schedules, or else by the cheapest variant.
+
+    With `jobs` above 1, a script needs the `if __name__ == "__main__"` guard of multiprocessing.
+    """
+    request = Request(options or Options(), modes, schedule, replay, nest, cost, jobs, progress)
+    return optimize_file(Source(program) if isinstance(program, str) else program, request, split_input_file)
+
+
+def explore(
+    program: Program, options: Options | None = None, *, nest: str | None = None, cost: CostFunction | None = None
+) -> list[Variants]:
+    """The variants of each nest."""
+    options = options or Options()
+    return [Variants(Search(site.facts(), options), cost) for site in Sites.of(parse(program)).select(nest)]
+
+
+def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:
+    """What `optimize` chooses for each nest, and why."""
+    options = options or Options()
+    return [explain_nest(site.facts(), options) for site in Sites.of(parse(program)).select(nest)]

@@ -1,0 +1,105 @@
+"""`eqloop opt`"""
+
+import argparse
+import os
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+from eqloop import EqloopError, Modes, ScheduleFile, Source, optimize
+from eqloop.cli.files import read_source, write_text
+from eqloop.cli.progress import progress_bar
+from eqloop.cli.search_options import add_search_options, integers, search_options
+from eqloop.driver.sites import split_chunks
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", default="-", metavar="FILE", help="the input (default: standard input)")
+    add(
+        "-o", dest="output", default="-", metavar="OUT", help="the output, which may be FILE (default: standard output)"
+    )
+    add("--split-input-file", action="store_true", help="take each part between `// -----` lines by itself")
+    add("--remarks", action="store_true", help="say on standard error what was done to each nest")
+    add("--verify", action="store_true", help="check the output against the input before writing it")
+    add("--jobs", "-j", type=int, default=os.cpu_count() or 1, metavar="N", help="processes (default: all cores)")
+    add_search_options(parser)
+
+    add = parser.add_argument_group("schedules").add_argument
+    add("--schedule", metavar="TEXT", help="apply this schedule, such as 'coalesce(i, j); unroll(k, 4)'")
+    add("--save-schedule", metavar="FILE", help="write what was done to each nest")
+    add("--schedule-file", metavar="FILE", help="replay a saved schedule, without a search")
+
+    add = parser.add_argument_group("fixed modes, in place of the search").add_argument
+    add("--unroll", action="store_true", help="unroll innermost loops by 4")
+    add("--unroll-factor", type=int, metavar="N", help="unroll innermost loops by N; 1 changes nothing")
+    add("--unroll-up-to-factor", action="store_true", help="unroll a loop shorter than the factor fully")
+    add("--unroll-num-reps", type=int, metavar="N", help="repeat the unrolling N times")
+    add("--cleanup-unroll", action="store_true", help="unroll cleanup loops fully, where their count is constant")
+    add("--unroll-full", action="store_true", help="unroll innermost loops fully")
+    add("--unroll-full-threshold", type=int, metavar="N", help="unroll fully every loop of at most N iterations")
+    add("--parallel-unroll-factors", metavar="A,B", help="unroll parallel loops; a short list is for inner dimensions")
+    add("--loop-depth", type=int, metavar="D", help="unroll the loops inside exactly D others of their kind")
+    add("--annotate", action="store_true", help="put `unrolled_iteration` on each copy of an op")
+    add("--coalesce", action="store_true", help="join every band of perfectly nested loops")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    modes, options = _modes(arguments), search_options(arguments)
+    _check_paths(arguments)
+    replay = ScheduleFile.loads(read_source(arguments.schedule_file)) if arguments.schedule_file else None
+    source = read_source(arguments.file)
+    with progress_bar("nests") as progress:
+        result = optimize(
+            source,
+            options,
+            modes=modes,
+            schedule=arguments.schedule,
+            replay=replay,
+            nest=arguments.nest,
+            split_input_file=arguments.split_input_file,
+            jobs=arguments.jobs,
+            progress=progress,
+        )
+    for message in (*result.remarks, *(result.choices if arguments.remarks else ()), *result.errors):
+        print(message, file=sys.stderr)
+    if result.errors:
+        if arguments.output == "-":
+            write_text("-", result.text)
+        return 1
+    if arguments.verify and (status := _verify(source, result.text, arguments, result.schedules)):
+        return status
+    if arguments.save_schedule:
+        write_text(arguments.save_schedule, result.schedules.dumps())
+    write_text(arguments.output, result.text)
+    return 0
+
+
+def _modes(arguments: argparse.Namespace) -> Modes | None:
+    given = {field.name: getattr(arguments, field.name) for field in fields(Modes)}
+    given = {name: value for name, value in given.items() if value is not None and value is not False}
+    if "parallel_unroll_factors" in given:
+        given["parallel_unroll_factors"] = integers(given["parallel_unroll_factors"], "--parallel-unroll-factors")
+    return Modes(**given) if given else None
+
+
+def _check_paths(arguments: argparse.Namespace) -> None:
+    saved = arguments.save_schedule
+    if saved and any(Path(saved).resolve() == Path(other).resolve() for other in (arguments.file, arguments.output)):
+        raise EqloopError(f"--save-schedule needs a file of its own, not {saved}")
+
+
+def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules: ScheduleFile) -> int:
+    from eqloop import verify  # hypothesis takes time to load
+
+    sides = [source, Source(text, "<output>")]
+    chunks = [split_chunks(side) if arguments.split_input_file else [side] for side in sides]
+    for before, after in zip(*chunks, strict=True):
+        if before.text == after.text:
+            continue
+        verdict = verify(before, after, assume_no_alias=schedules.style.assume_no_alias)
+        print(*verdict.functions, sep="\n", file=sys.stderr)
+        if verdict.status.value:
+            print("eqloop: error: the output was not verified, and so was not written", file=sys.stderr)
+            return verdict.status.value
+    return 0

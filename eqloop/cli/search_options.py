@@ -1,0 +1,41 @@
+"""The options that the commands which search have in common."""
+
+import argparse
+from collections.abc import Sequence
+
+from eqloop import EqloopError, Options
+from eqloop.cli.files import read_source
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("search")
+    group.add_argument("--target", default="native", help="native (default), avx512, avx2, neon, scalar or a TOML file")
+    group.add_argument("--objective", choices=("speed", "size"), default="speed", help="what to minimize")
+    group.add_argument("--max-growth", type=float, metavar="X", help="let a nest have at most X times its ops")
+    group.add_argument("--rules", metavar="A,B", help="use only the rules of these names")
+    group.add_argument("--load", action="append", default=[], metavar="MY.egg", help="add your own rules; repeatable")
+    group.add_argument("--assume-no-alias", action="store_true", help="promise that different memrefs never overlap")
+    group.add_argument("--node-limit", type=int, default=Options.node_limit, metavar="N", help="of each e-graph")
+    group.add_argument("--nest", metavar="WHICH", help="only this nest: 2, @function, @function:2 or line:12")
+
+
+def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Options.factors) -> Options:
+    options = Options(
+        target=arguments.target,
+        objective=arguments.objective,
+        max_growth=arguments.max_growth,
+        rules=None if arguments.rules is None else [name.strip() for name in arguments.rules.split(",")],
+        load=[read_source(path) for path in arguments.load],
+        factors=factors,
+        assume_no_alias=arguments.assume_no_alias,
+        node_limit=arguments.node_limit,
+    )
+    options.check()
+    return options
+
+
+def integers(text: str, option: str) -> list[int]:
+    try:
+        return [int(word) for word in text.split(",")]
+    except ValueError:
+        raise EqloopError(f"{option} takes whole numbers with commas between them, not '{text}'") from None

@@ -1,0 +1,1 @@
+"""The target machine, the cost model, and the cheapest variants under it."""

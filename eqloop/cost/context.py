@@ -1,0 +1,42 @@
+"""What lies around a statement, as far as its cost depends on it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+_LONG_ENOUGH = 64  # iterations over which a hoisted load no longer counts
+
+
+class Copies(NamedTuple):
+    loop: str
+    kind: str  # "jammed", "vector", "unrolled", or "llvm" for a short loop that LLVM will unroll
+    number: int  # of copies; a vector is one
+    lanes: int = 1
+    masked: bool = False
+
+    @property
+    def in_step(self) -> bool:
+        return self.kind in ("jammed", "vector")
+
+
+class Enclosing(NamedTuple):
+    loops: tuple[str, ...]  # several for a joined loop
+    trips: float
+    is_simple: bool  # its index is one that LLVM can vectorize over
+
+
+class Context(NamedTuple):
+    copies: tuple[Copies, ...] = ()  # outermost first
+    loops: tuple[Enclosing, ...] = ()  # innermost first
+
+    def inside(self, loop: Enclosing, copies: tuple[Copies, ...]) -> Context:
+        kept, iterations = [loop], loop.trips
+        for outer in self.loops[:2]:
+            if iterations >= _LONG_ENOUGH:
+                break
+            kept.append(outer)
+            iterations *= outer.trips
+        return Context(copies, tuple(kept))
+
+    def with_copies(self, copies: Copies) -> Context:
+        return Context((*self.copies, copies), self.loops)

@@ -1,0 +1,85 @@
+"""Typical trip counts. A count that is not constant is averaged over a fixed spread of sizes and positions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from functools import cache
+from statistics import fmean
+
+from eqloop.analysis.linear import Atom, Linear, Variable
+from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.values import Symbol
+from eqloop.loops.model import Loop
+from eqloop.search.terms import Expr, Int, Var
+
+# Consecutive multiples of a prime leave every remainder equally often.
+_SIZES = tuple(137 + 11 * point for point in range(24))
+_POINTS = range(len(_SIZES))
+TYPICAL_SIZE = 263
+_OPERATORS: dict[str, Callable[[int, int], int]] = {
+    "Add": operator.add,
+    "Sub": operator.sub,
+    "Mul": operator.mul,
+    "Min": min,
+    "Max": max,
+    "Div": lambda a, b: a // max(b, 1),
+    "Mod": lambda a, b: a % max(b, 1),
+}
+
+
+def _position(point: int, depth: int) -> float:
+    """How far through its range a loop is. Loops at different depths go through the points in different orders."""
+    return ((point * (5, 7, 13, 17, 19)[depth % 5] + depth) % len(_SIZES) + 0.5) / len(_SIZES)
+
+
+class Estimates:
+    def __init__(self, analysis: NestAnalysis) -> None:
+        self._analysis = analysis
+        self._trips: dict[str, list[int]] = {}
+        self._indices: dict[Variable, list[int]] = {}
+        self._samples = cache(self._sample)
+        self.mean = cache(self._mean)
+        for loop in analysis.nest.loops.values():
+            self._enter(loop)
+
+    def _enter(self, loop: Loop) -> None:
+        extent, step = self._analysis.extent(loop), max(1, self._analysis.extent(loop).step.number or 1)
+        trips, indices = [], []
+        for point in _POINTS:
+            first = max(self._value(bound, point, 0) for bound in extent.lower)
+            end = min(self._value(bound, point, _SIZES[point]) for bound in extent.upper)
+            trips.append(min(max(-((first - end) // step), extent.fewest), extent.most))
+            indices.append(first + step * int(trips[-1] * _position(point, len(loop.path))))
+        if not any(trips):
+            trips = [min(size, extent.most) for size in _SIZES]
+        self._trips[loop.name] = [count - count % max(extent.divisor, 1) or count for count in trips]
+        self._indices[self._analysis.bounds.exact(loop.header.index).variables()[0]] = indices
+
+    def _value(self, expression: Linear, point: int, unknown: int) -> int:
+        def sampled(atom: Atom) -> Linear | None:
+            if not isinstance(atom, Symbol):
+                return None
+            if atom in self._indices:
+                return Linear(self._indices[atom][point])
+            return Linear(min(max(unknown, atom.low), atom.high))
+
+        return expression.substitute(sampled).constant
+
+    def _mean(self, expression: Expr) -> float:
+        return float(expression) if isinstance(expression, int) else max(0.0, fmean(self._samples(expression)))
+
+    def _sample(self, expression: Expr | Var | str) -> list[int]:
+        if not isinstance(expression, Int):
+            return [expression if isinstance(expression, int) else 0] * len(_SIZES)
+        match expression:
+            case Int("Trips", (str(name),)):
+                return self._trips.get(name, list(_SIZES))
+            case Int(kind, (_,)):
+                return [int(kind == "Stride")] * len(_SIZES)
+            case Int("Sub", (total, Int("Mul", (Int("Val", _), int(size))))) if size > 0:
+                # What is left of the total at some tile.
+                totals = zip(_POINTS, self._samples(total), strict=True)
+                return [n - size * int(math.ceil(n / size) * _position(point, 0)) for point, n in totals]
+        return list(map(_OPERATORS[expression.kind], *map(self._samples, expression.operands)))

@@ -1,0 +1,246 @@
+"""The cost of a term: estimated cycles, by named terms, for one run of the nest."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.cost.caches import Caches, Reach
+from eqloop.cost.context import Context, Copies, Enclosing
+from eqloop.cost.core import CoreCycles, run_cycles
+from eqloop.cost.estimates import Estimates
+from eqloop.cost.target import Target
+from eqloop.cost.workload import Workload
+from eqloop.search.facts import source_range
+from eqloop.search.terms import (
+    Binder,
+    By,
+    Choice,
+    For,
+    Jammed,
+    Seq,
+    Statements,
+    Term,
+    Var,
+    Vector,
+    children,
+    steps_of,
+)
+
+_LOOP_SIZE = 3
+_LLVM_UNROLLS = 200  # ops, once unrolled
+_CYCLES_PER_OP_AND_CYCLE = 1e-4  # a longer body has to be that much faster to be worth its code
+_CHANGE_SHARE, _CHANGE_CYCLES = 0.06, 30  # what a changed nest must gain, given the model's error and its guard
+_INDEX_RECOVERY_CYCLES = 3
+
+
+class Cost(NamedTuple):
+    compute: float
+    latency: float
+    memory: float
+    spills: float
+    remainders: float
+    code_size: float
+
+    @property
+    def total(self) -> float:
+        return sum(self)
+
+
+class Hole(NamedTuple):
+    choice: Choice
+    context: Context
+    executions: float
+    copies: int  # of its code
+
+
+@dataclass(slots=True)
+class Bill:
+    """The cost of a term, short of the choices in it."""
+
+    terms: list[float] = field(default_factory=lambda: [0.0] * len(Cost._fields))
+    size: int = 0
+    holes: list[Hole] = field(default_factory=list)
+
+
+_COMPUTE, _LATENCY, _MEMORY, _SPILLS, _REMAINDERS, _CODE = range(len(Cost._fields))
+
+
+class CostModel:
+    def __init__(self, analysis: NestAnalysis, target: Target) -> None:
+        self._analysis, self._target, self._loops = analysis, target, analysis.nest.loops
+        self._estimates = Estimates(analysis)
+        self._workloads = {run.number: Workload(analysis, run, target) for run in analysis.nest.root.runs}
+        self._caches = Caches(self._workloads, target)
+        self._run_cycles = cache(self._find_run_cycles)
+        self._scaled = cache(self._scale)
+        self._reaches: dict[Term, Reach] = {}
+        self._ragged = {name: {x.name for x in analysis.variation.of_range(loop)} for name, loop in self._loops.items()}
+        whole = tuple(
+            (run.number, tuple(sorted((x.name, self.trips(x.name)) for x in run.loop.path)))
+            for run in analysis.nest.root.runs
+        )
+        self.first_touch = self._caches.first_touch(whole)
+
+    def trips(self, loop: str) -> float:
+        return self._estimates.mean(source_range(self._analysis, self._loops[loop]).trips)
+
+    def cost(self, variant: Term) -> Cost:
+        terms = self.bill(variant, Context()).terms
+        terms[_MEMORY] += self.first_touch
+        if steps_of(variant):
+            terms[_CODE] += self.changed(sum(terms) - self.first_touch) - sum(terms)
+        return Cost(*terms)
+
+    def changed(self, billed: float) -> float:
+        """The total cost of a variant other than the original, from the sum of its bill."""
+        return (billed + self.first_touch) * (1 + _CHANGE_SHARE) + _CHANGE_CYCLES
+
+    def bill(self, term: Term, context: Context) -> Bill:
+        bill = Bill()
+        self._walk(term, context, 1.0, 1, False, bill)
+        return bill
+
+    def _find_run_cycles(self, run: int, context: Context) -> CoreCycles:
+        return run_cycles(self._analysis, self._workloads[run], context, self._target)
+
+    def _walk(self, term: Term, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
+        if isinstance(term, Statements):
+            core = self._run_cycles(term.run, context)
+            bill.size += core.size * copies
+            code = (core.compute + core.latency) * min(core.size, 10_000) * _CYCLES_PER_OP_AND_CYCLE
+            for slot, cycles in (
+                (_COMPUTE, core.compute),
+                (_LATENCY, core.latency),
+                (_SPILLS, core.spills),
+                (_CODE, code),
+            ):
+                bill.terms[_REMAINDERS if left_over else slot] += times * cycles
+        elif isinstance(term, Choice):
+            bill.holes.append(Hole(term, context, times, copies))
+        elif isinstance(term, Seq):
+            # A part that does the same statements as the one before it is its remainder.
+            previous: Reach = ()
+            for part in term.parts:
+                reach = self._reach(part) if isinstance(part, Binder | By | Choice) and not _is_empty(part) else ()
+                repeats = bool(reach and previous) and reach[0][0] == previous[0][0]
+                self._walk(part, context, times, copies, left_over or repeats, bill)
+                previous = reach
+        elif not isinstance(term, Binder):
+            self._walk(term.body, context, times, copies, left_over, bill)
+        elif _is_empty(term):
+            return
+        elif isinstance(term, For):
+            self._loop(term, context, times, copies, left_over, bill)
+        else:
+            self._copies(term, context, times, copies, left_over, bill)
+
+    def _copies(self, term: Binder, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
+        count, name = term.range.trips, term.var.loops[-1]
+        if isinstance(term, Vector):
+            exact = isinstance(count, int)
+            pieces = -(-count // term.lanes) if isinstance(count, int) else 1
+            lanes = min(count, term.lanes) if isinstance(count, int) else term.lanes
+            new = Copies(name, "vector", pieces, lanes, not exact or bool(lanes * pieces != count))
+        else:
+            kind = "jammed" if isinstance(term, Jammed) else "llvm" if isinstance(term, For) else "unrolled"
+            new = Copies(name, kind, count if isinstance(count, int) else 1)
+            if not new.in_step:
+                bill.terms[_MEMORY] += times * _sequential(context) * self._lost_reuse(term, new.number, context)
+        if term.var.kind == "Fused":
+            times *= 1.5  # its copies have no constant distance to share anything over
+        size = bill.size
+        self._walk(term.body, context.with_copies(new), times, copies, left_over, bill)
+        if isinstance(term, For):
+            bill.size = size + (bill.size - size) // new.number + _LOOP_SIZE * copies
+
+    def _loop(self, term: For, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
+        count, var = term.range.trips, term.var
+        if count == 1:
+            bill.size += _LOOP_SIZE * copies * (var.kind != "Blocks")
+            self._walk(term.body, context, times, copies, left_over, bill)
+            return
+        together = math.prod(x.number for x in context.copies if x.in_step)
+        if (
+            isinstance(count, int)
+            and var.kind == "Index"
+            and count * together * self._unrolled_size(term.body) <= _LLVM_UNROLLS
+        ):
+            self._copies(term, context, times, copies, left_over, bill)
+            return
+        ragged = tuple(x for x in context.copies if x.kind == "jammed" and x.loop in self._ragged[var.loops[-1]])
+        kept = tuple(x for x in context.copies if x.in_step and not (x in ragged and var.kind == "Pieces"))
+        apart = math.prod(x.number for x in context.copies if x not in kept)
+        trips, times = self._estimates.mean(count), times * apart
+        copies *= math.prod(x.number for x in context.copies if x not in kept and x.kind != "llvm")
+        is_joined = _is_fused(var)
+        inside = context.inside(Enclosing(var.loops, trips, not is_joined and var.kind != "Blocks"), kept)
+        entry = self._target.loop_entry_cycles + trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
+        bill.terms[_REMAINDERS if left_over else _COMPUTE] += times * entry
+        bill.terms[_MEMORY] += times * self._lost_reuse(term, trips, inside)
+        bill.size += (_LOOP_SIZE + 4 * is_joined + 4 * (not isinstance(count, int) and var.kind != "Index")) * copies
+        self._walk(term.body, inside, times * trips, copies, left_over, bill)
+        if ragged and var.kind != "Pieces":
+            lanes = math.prod(x.number for x in ragged)
+            block = dict(self._reach(term.body)[0][1]).get(var.loops[-1], 1.0)
+            fringe = Context(tuple(x for x in kept if x not in ragged), inside.loops)
+            bill.terms[_REMAINDERS] += times * lanes * self._target.loop_entry_cycles
+            self._walk(term.body, fringe, times * lanes * (lanes - 1) / 2 / block, copies * lanes, True, bill)
+
+    def _unrolled_size(self, term: Term) -> float:
+        reach = self._reach(term)
+        sizes = [self._workloads[run].size * math.prod(extent for _, extent in extents) for run, extents in reach]
+        return max(sum(sizes), 1)
+
+    def _lost_reuse(self, term: Binder, trips: float, context: Context) -> float:
+        lanes = tuple((x.loop, float(x.number * x.lanes)) for x in context.copies if x.in_step)
+        iteration = self._scaled(self._reach(term.body), lanes)
+        return self._caches.lost_reuse(trips, iteration, self._scaled(self._reach(term), lanes))
+
+    def _reach(self, term: Term) -> Reach:
+        if term not in self._reaches:
+            if isinstance(term, Statements):
+                reach: Reach = ((term.run, ()),)
+            elif isinstance(term, By):
+                reach = self._reach(term.before)
+            elif isinstance(term, Binder):
+                body = self._reach(term.body)
+                reach = self._scaled(body, self._covers(term.var, self._estimates.mean(term.range.trips), body))
+            else:
+                reach = tuple(entry for child in children(term) for entry in self._reach(child))
+            self._reaches[term] = reach
+        return self._reaches[term]
+
+    def _covers(self, var: Var, trips: float, body: Reach) -> tuple[tuple[str, float], ...]:
+        """A joined loop runs through its innermost loop first."""
+        factors = []
+        for name in reversed(var.loops[1:]):
+            covered = dict(body[0][1]).get(name, 1.0) if body else 1.0
+            factors.append((name, max(1.0, min(trips, self.trips(name) / covered))))
+            trips /= factors[-1][1]
+        return (*factors, (var.loops[0], max(trips, 1.0)))
+
+    @staticmethod
+    def _scale(reach: Reach, factors: tuple[tuple[str, float], ...]) -> Reach:
+        scaled = []
+        for run, extents in reach:
+            covered = dict(extents)
+            for name, factor in factors:
+                covered[name] = covered.get(name, 1.0) * factor
+            scaled.append((run, tuple(sorted(covered.items()))))
+        return tuple(scaled)
+
+
+def _is_empty(term: Term) -> bool:
+    return isinstance(term, Binder) and term.range.trips == 0
+
+
+def _is_fused(var: Var) -> bool:
+    return var.kind == "Fused" or any(map(_is_fused, var.parts))
+
+
+def _sequential(context: Context) -> int:
+    return math.prod(copies.number for copies in context.copies if not copies.in_step)

@@ -1,0 +1,201 @@
+"""What the cost model needs to know of each run of statements, whatever the loops around it become."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from eqloop.analysis import ordering
+from eqloop.analysis.aliasing import element_bytes
+from eqloop.analysis.effects import Access
+from eqloop.analysis.linear import Compound, Linear
+from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.values import Symbol, symbols
+from eqloop.cost.estimates import TYPICAL_SIZE
+from eqloop.cost.target import Target
+from eqloop.loops.model import Loop, Run, Yield
+from eqloop.loops.purity import is_pure, is_speculatable
+from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
+from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.types import shaped
+
+_SCATTERED = 1_000_003  # bytes between the elements that an unanalysable subscript reaches
+_INLINE_MATH = ("math.absf", "math.absi", "math.fma", "math.floor", "math.ceil", "math.trunc", "math.copysign")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Accesses to one memref whose addresses differ only by constants."""
+
+    array: Value
+    shape: tuple[frozenset[tuple[object, int]], ...]  # the subscripts without their constants
+    strides: tuple[tuple[str, int], ...]  # bytes from one iteration to the next, for each loop that moves it
+    element_bytes: int
+    array_bytes: float
+    has_dynamic_rows: bool = field(compare=False)
+
+
+@dataclass
+class Traffic:
+    loaded: set[int] = field(default_factory=set)  # byte offsets
+    stored: set[int] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Work:
+    follows: frozenset[str]
+    kind: str  # "simple", "divide", or "call"
+    on_memory: bool  # it needs a loaded value
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """A chain of ops whose result is its own next input."""
+
+    along: frozenset[str]  # the loops that carry it
+    follows: frozenset[str]  # each value of these loops has a chain of its own
+    latency: float
+    in_cell: bool
+    reassociates: bool
+
+
+class Workload:
+    def __init__(self, analysis: NestAnalysis, run: Run, target: Target) -> None:
+        self._analysis, self._target, self.run = analysis, target, run
+        self.streams: dict[Stream, Traffic] = {}
+        self.work: list[Work] = []
+        self.opaque = 0  # ops whose cost the model cannot see, and so cannot change
+        self.size = sum(1 for statement in run.operations for _ in statement.walk())
+        effects = analysis.effects
+        self._accesses = [x for op in run.operations for inner in op.walk() for x in effects.accesses.get(inner, ())]
+        for access in self._accesses:
+            self._add_access(access)
+        self._add_work()
+        self.recurrences = self._memory_recurrences() + self._cell_recurrences()
+        self.stores = any(traffic.stored for traffic in self.streams.values())
+
+    def _follows(self, value: Value) -> frozenset[str]:
+        return frozenset(loop.name for loop in self._analysis.lane_variation.of(value))
+
+    def _add_access(self, access: Access) -> None:
+        type_ = shaped(access.memref.type)
+        if type_ is None or access.subscripts is None:
+            return
+        size = element_bytes(type_) or 8
+        sizes = [TYPICAL_SIZE if extent is None else extent for extent in type_.shape]
+        rows = [
+            size * (stride or math.prod(sizes[axis + 1 :])) for axis, stride in enumerate(type_.strides[: len(sizes)])
+        ]
+        strides: dict[str, int] = dict.fromkeys(self._follows(access.memref), _SCATTERED)
+        for subscript, row in zip(access.subscripts, rows, strict=False):
+            for name, slope in self._slopes(subscript).items():
+                strides[name] = strides.get(name, 0) + (_SCATTERED if slope is None else slope * row)
+        shape = tuple(frozenset(subscript.terms.items()) for subscript in access.subscripts)
+        moving = tuple(sorted((name, stride) for name, stride in strides.items() if stride))
+        stream = Stream(access.base, shape, moving, size, float(size * math.prod(sizes)), None in type_.strides)
+        traffic = self.streams.setdefault(stream, Traffic())
+        offset = sum(subscript.constant * row for subscript, row in zip(access.subscripts, rows, strict=False))
+        if access.writes:
+            traffic.stored.add(offset)
+        elif offset not in traffic.stored:
+            traffic.loaded.add(offset)
+
+    def _slopes(self, subscript: Linear) -> dict[str, int | None]:
+        slopes: dict[str, int | None] = {}
+        for atom, k in subscript.terms.items():
+            if isinstance(atom, Symbol) and (loop := self._analysis.nest.loop_of.get(atom.value)):
+                slopes[loop.name] = k * (self._analysis.extent(loop).step.number or 1)
+                continue
+            is_product = isinstance(atom, Compound) and atom.kind == "mul"
+            for name in sorted(name for value in symbols(Linear(0, {atom: 1})) for name in self._follows(value)):
+                slopes[name] = k * TYPICAL_SIZE if is_product else None
+        return slopes
+
+    def _add_work(self) -> None:
+        written = {access.base for access in self._accesses if access.writes}
+        everywhere = frozenset(loop.name for loop in self.run.loop.path)
+        changing: set[Value] = set()  # from memory that the run itself changes
+        loaded: set[Value] = set()
+        for op in self.run.operations:
+            access = self._analysis.effects.plain(op)
+            if (access is not None and access.base in written) or not changing.isdisjoint(op.operands):
+                changing.update(op.results)
+            if access is not None or not loaded.isdisjoint(op.operands):
+                loaded.update(op.results)
+            if access is not None or op.name in CONSTANTS or self._is_addressing(op):
+                continue
+            if not is_pure(op) or (op.name not in ELEMENTWISE and not is_speculatable(op)):
+                self.opaque += sum(1 for _ in op.walk())
+            elif any("<" in (result.type or "") and "vector" not in (result.type or "") for result in op.results):
+                self.opaque += 1
+            else:
+                follows = everywhere if op.results[0] in changing else self._follows(op.results[0])
+                self.work.append(Work(follows, _kind(op), op.results[0] in loaded))
+
+    def _is_addressing(self, op: Operation) -> bool:
+        """Linear in the indices, so that it ends up as an offset or a pointer increment."""
+        if len(op.results) != 1 or not is_speculatable(op):
+            return False
+        form = self._analysis.bounds.subscript(op.results[0])
+        indices = self._analysis.nest.loop_of
+        steady = all(value in indices or not self._follows(value) for value in symbols(form))
+        return (
+            steady
+            and op.results[0] not in symbols(form)
+            and not any(getattr(x, "kind", "mul") != "mul" for x in form.atoms())
+        )
+
+    def _chain(self, start: Value, end: Value) -> list[Operation] | None:
+        """The slowest path of ops from one value to the other."""
+        slowest: dict[Value, tuple[float, list[Operation]]] = {start: (0, [])}
+        for op in self.run.operations:
+            if reached := [slowest[value] for value in op.operands if value in slowest]:
+                latency, path = max(reached, key=lambda entry: entry[0])
+                slowest |= dict.fromkeys(op.results, (latency + self._latency(op), [*path[-63:], op]))
+        return slowest[end][1] if end in slowest else None
+
+    def _latency(self, op: Operation) -> float:
+        if _kind(op) != "simple":
+            return self._target.divide_latency
+        if "mul" in op.name or op.name == "math.fma":
+            return self._target.multiply_latency
+        return self._target.add_latency if op.name.endswith("f") else 1
+
+    def _memory_recurrences(self) -> list[Recurrence]:
+        found = []
+        plain = [access for access in self._accesses if access.plain]
+        for store in [access for access in plain if access.writes][:16]:
+            follows = frozenset().union(*(self._follows(value) for value in store.op.operands[1:]))
+            for load in [x for x in plain if not x.writes and x.memref is store.memref][:16]:
+                along = frozenset(loop.name for loop in self.run.loop.path if self._rereads(load, store, loop))
+                if along and (chain := self._chain(load.op.results[0], store.op.operands[0])) is not None:
+                    found.append(Recurrence(along, follows - along, sum(map(self._latency, chain)), False, False))
+        return found
+
+    def _rereads(self, load: Access, store: Access, loop: Loop) -> bool:
+        """Whether the loop's next iteration loads what this one stores."""
+        index = self._analysis.bounds.exact(loop.header.index)
+        advanced = {index.variables()[0]: index + (self._analysis.extent(loop).step.number or 1)}
+        return tuple(x.substitute(lambda atom: advanced.get(atom)) for x in load.subscripts or ()) == store.subscripts  # type: ignore[arg-type]
+
+    def _cell_recurrences(self) -> list[Recurrence]:
+        found, nest = [], self._analysis.nest
+        for statement in (x for x in self.run.statements if isinstance(x, Yield)):
+            for cell, value in list(zip(statement.cells, statement.values, strict=True))[:64]:
+                along = frozenset(loop.name for loop in self.run.loop.path if cell in loop.cells)
+                follows = frozenset(loop.name for loop in self.run.loop.path) - along
+                starts = [x for x in self.run.loop.op.body.arguments if nest.cell_of.get(x) is cell]
+                chain = (self._chain(starts[0], value) if starts else None) or []
+                latency = sum(map(self._latency, chain)) if starts else self._target.add_latency
+                loose = (
+                    all(map(ordering.reassociates, chain))
+                    and ordering.regroupable(self._analysis, self.run.loop) is None
+                )
+                found.append(Recurrence(along, follows, latency, True, loose))
+        return found
+
+
+def _kind(op: Operation) -> str:
+    if "div" in op.name or "rem" in op.name or op.name in ("math.sqrt", "math.rsqrt"):
+        return "divide"
+    return "call" if op.name.startswith("math.") and op.name not in _INLINE_MATH else "simple"

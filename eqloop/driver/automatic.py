@@ -1,0 +1,63 @@
+"""Decides all the nests of a file by search, on several processes if asked."""
+
+from __future__ import annotations
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TypeAlias
+
+from eqloop.driver.choice import Decision, hold_contest
+from eqloop.driver.fingerprints import fingerprint
+from eqloop.driver.options import Options
+from eqloop.driver.sites import Site, Sites
+from eqloop.driver.variants import CostFunction
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import Source
+
+Progress: TypeAlias = Callable[[int, int], None]  # nests solved, and nests to solve
+_FEWEST_FOR_WORKERS = 12  # below this, starting processes takes longer than it saves
+
+_worker: tuple[Sites, Options]
+
+
+def decide_all(
+    sites: Sites,
+    chosen: Sequence[Site],
+    options: Options,
+    cost: CostFunction | None = None,
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> dict[Site, Decision]:
+    # A user's cost function may tell equal nests apart, and may not survive pickling.
+    keys: dict[Site, Hashable] = {site: site if cost else fingerprint(site) for site in chosen}
+    distinct = list({keys[site]: site for site in reversed(chosen)}.values())[::-1]
+    if jobs > 1 and cost is None and len(distinct) >= _FEWEST_FOR_WORKERS:
+        decisions = _in_workers(sites, distinct, options, jobs)
+    else:
+        decisions = (hold_contest(site.facts(), options, cost).decision for site in distinct)
+    solved = {}
+    for site, decision in zip(distinct, decisions, strict=True):
+        solved[keys[site]] = decision
+        if progress is not None:
+            progress(len(solved), len(distinct))
+    return {site: solved[keys[site]] for site in chosen}
+
+
+def _in_workers(sites: Sites, distinct: list[Site], options: Options, jobs: int) -> Iterator[Decision]:
+    positions = {site: position for position, site in enumerate(sites.all)}
+    # egglog hangs in a forked process.
+    context = multiprocessing.get_context("spawn")
+    with context.Pool(min(jobs, len(distinct)), _start_worker, (sites.module.source, options)) as pool:
+        yield from pool.imap(_decide, [positions[site] for site in distinct], chunksize=2)
+
+
+def _start_worker(source: Source, options: Options) -> None:
+    global _worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
+    _worker = Sites.of(read(source)), options
+
+
+def _decide(position: int) -> Decision:
+    sites, options = _worker
+    return hold_contest(sites.all[position].facts(), options).decision

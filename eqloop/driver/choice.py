@@ -1,0 +1,65 @@
+"""Picks the best variant of one nest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import islice
+
+from eqloop.driver.options import Options
+from eqloop.driver.selection import Search
+from eqloop.driver.variants import CostFunction, Variant, Variants
+from eqloop.search.facts import Facts
+from eqloop.search.terms import Step
+
+_FINALISTS = 2
+_FINALISTS_BY_SIZE = 8  # the search goes by estimated sizes
+
+
+@dataclass(frozen=True)
+class Decision:
+    steps: tuple[Step, ...] = ()
+    remarks: tuple[tuple[str, str], ...] = ()  # each on the loop of that name
+    speedup: float | None = None  # as the cost model has it
+
+
+@dataclass(frozen=True)
+class Contest:
+    search: Search
+    original: Variant
+    ranking: list[Variant]  # the winner first
+
+    @property
+    def decision(self) -> Decision:
+        nest, winner = self.search.facts.nest, self.ranking[0]
+        remarks = [
+            (loop.name, f"loop left alone: eqloop cannot keep its attribute '{next(iter(loop.op.attributes))}' true")
+            for loop in {loop.op: loop for loop in reversed(self.search.proposals.pinned)}.values()
+        ]
+        if not all(saturation.saturated for saturation in self.search.saturations):
+            remarks.append((nest.root.name, "the search stopped at the node limit; this is the best variant so far"))
+        return Decision(winner.steps, tuple(remarks), self.original.cost / winner.cost if winner.cost else None)
+
+
+def hold_contest(facts: Facts, options: Options, cost: CostFunction | None = None) -> Contest:
+    search, by_size = Search(facts, options), options.objective == "size"
+    if cost is not None:
+        candidates = Variants(search).shortlist()
+    else:
+        extractions = search.automatic()
+        terms = [extractions[0].original]
+        for extraction in extractions:
+            terms += islice(extraction.ranked(), _FINALISTS_BY_SIZE if by_size else _FINALISTS)
+            terms += extraction.front() if options.max_growth is not None else []
+        candidates = [Variant(search, term) for term in terms]
+    original, pinned = candidates[0], {loop.name for loop in facts.nest.loops.values()}
+    pinned -= {loop.name for loop in search.proposals.loops}
+    distinct = {variant.schedule: variant for variant in candidates}.values()
+    allowed = [
+        variant
+        for variant in distinct
+        if not variant.is_too_large
+        and not any(pinned.intersection(step.loop.split("*")) for step in variant.steps)
+        and (options.max_growth is None or variant.size <= options.max_growth * original.size)
+    ]
+    # The sort is stable and the original comes first, so it wins ties.
+    return Contest(search, original, sorted(allowed, key=cost or (lambda x: x.size if by_size else x.cost)))

@@ -1,0 +1,43 @@
+"""Tells when two nests are the same problem, so that it is solved once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import combinations
+
+from eqloop.analysis.aliasing import are_apart, is_injective
+from eqloop.analysis.linear import Compound, Linear
+from eqloop.driver.sites import Site
+from eqloop.mlir.ir import Value
+from eqloop.mlir.tokens import leaves
+
+
+def fingerprint(site: Site) -> Hashable:
+    """The nest's tokens with its values numbered, and all that is known of the values from outside it."""
+    nest, bounds = site.nest, site.analyses.bounds(site.nest.op)
+    values = {mention.start: mention.value for op in nest.op.walk() for mention in op.mentions}
+    numbers: dict[object, int] = {}
+
+    def number(thing: object) -> int:
+        return numbers.setdefault(thing, len(numbers))
+
+    def form(expression: Linear) -> Hashable:
+        return expression.constant, tuple(
+            (k, atom.kind, *map(form, atom.operands))
+            if isinstance(atom, Compound)
+            else (k, number(atom), atom.low, atom.high, atom.divisor, bool(atom.depth))
+            for atom, k in expression.terms.items()
+        )
+
+    tokens = tuple(number(values[x.start]) if x.start in values else x.text for x in leaves(nest.op.items))
+    structure = tuple((op.name, len(op.results), op.size) for op in nest.op.walk())
+    outside = [thing for thing in numbers if isinstance(thing, Value) and not nest.op.defines(thing)]
+    memrefs = [value for value in outside if (value.type or "").startswith("memref")]
+    return (
+        tuple(nest.loops),
+        tokens,
+        structure,
+        tuple((value.type, form(bounds.exact(value)), form(bounds.subscript(value))) for value in outside),
+        tuple(is_injective(memref, nest.op) for memref in memrefs),
+        tuple(are_apart(*pair, nest.op) for pair in combinations(memrefs[:64], 2)),
+    )

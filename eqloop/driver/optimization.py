@@ -1,0 +1,151 @@
+"""A whole run of `opt` over a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeAlias
+
+from eqloop.driver.automatic import Progress, decide_all
+from eqloop.driver.choice import Decision
+from eqloop.driver.modes import Modes, Planner
+from eqloop.driver.options import Options
+from eqloop.driver.rewrite import rewrite
+from eqloop.driver.schedule_file import Entry, ScheduleFile
+from eqloop.driver.sites import Site, Sites, split_chunks
+from eqloop.driver.variants import CostFunction
+from eqloop.emit.replacement import Style
+from eqloop.mlir.ir import Module
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import EqloopError, Remark, Source
+from eqloop.search.schedule import ORIGINAL, format_schedule, parse_schedule
+
+_Round: TypeAlias = Callable[[Sites], dict[Site, Decision]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """At most one of `modes`, `schedule` and `replay` is given. With none, eqloop chooses."""
+
+    options: Options
+    modes: Modes | None = None
+    schedule: str | None = None
+    replay: ScheduleFile | None = None
+    nest: str | None = None
+    cost: CostFunction | None = None
+    jobs: int = 1
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if sum(way is not None for way in (self.modes, self.schedule, self.replay)) > 1:
+            raise EqloopError("a fixed mode, a schedule and a schedule file exclude each other")
+        if self.jobs < 1:
+            raise EqloopError(f"the number of jobs must be at least 1, not {self.jobs}")
+
+    @property
+    def style(self) -> Style:
+        if self.replay is not None:
+            return self.replay.style
+        return Style(self.options.assume_no_alias, bool(self.modes and self.modes.annotate), self.modes is not None)
+
+
+@dataclass
+class Optimized:
+    text: str
+    schedules: ScheduleFile
+    remarks: list[Remark] = field(default_factory=list)  # on what was left alone, and why
+    choices: list[Remark] = field(default_factory=list)  # on what was done to each nest
+    errors: list[EqloopError] = field(default_factory=list)  # of the chunks of a split file, which stay as they were
+
+
+def optimize_file(module: Module | Source, request: Request, split: bool = False) -> Optimized:
+    result = Optimized("", ScheduleFile((), request.style))
+    source = module if isinstance(module, Source) else module.source
+    chunks: list[Module | Source] = list(split_chunks(source)) if split else [module]
+    if request.replay is not None and (last := max((x.chunk for x in request.replay.entries), default=1)) > len(chunks):
+        raise EqloopError(f"the schedule is for chunk {last} of a split file, and the input has {len(chunks)}")
+    texts, entries = [], []
+    for number, chunk in enumerate(chunks, 1):
+        try:
+            text, chunk_entries = _optimize_chunk(
+                read(chunk) if isinstance(chunk, Source) else chunk, number, request, result
+            )
+        except EqloopError as error:
+            if not split or not isinstance(chunk, Source):
+                raise
+            result.errors.append(error)
+            text, chunk_entries = chunk.text, []
+        texts.append(text)
+        entries += chunk_entries
+    result.text, result.schedules = "".join(texts), ScheduleFile(tuple(entries), request.style)
+    return result
+
+
+def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimized) -> tuple[str, list[Entry]]:
+    source, entries = module.source, []
+    sites = Sites.of(module)
+    remarks = list(sites.remarks)
+    for number, decide in enumerate(_rounds(request, chunk), 1):
+        if sites.module.source is not source:
+            sites = Sites.of(read(source))
+        decisions = decide(sites)
+        done = rewrite(sites, decisions, request.options.rulebook, request.style, strict=request.modes is None)
+        # Later rounds see other lines than the user's file has, so only the first one's places mean anything.
+        remarks += done.remarks if sites.module is module else []
+        for site, decision in decisions.items():
+            schedule = format_schedule(done.taken.get(site, ()))
+            if schedule != ORIGINAL or number == 1:
+                entries.append(Entry(site.nest.function, site.number, site.nest.root.name, schedule, chunk, number))
+            if sites.module is module:
+                result.choices.append(Remark(site.place, _choice(schedule, decision)))
+        source = done.source
+    result.remarks += sorted(dict.fromkeys(remarks), key=lambda remark: (remark.place.line, remark.place.column))
+    return source.text, entries
+
+
+def _choice(schedule: str, decision: Decision) -> str:
+    if schedule == ORIGINAL:
+        return "nest kept as it is" + ": no variant is clearly better" * (decision.speedup is not None)
+    return schedule + (f" (estimated speed-up {decision.speedup:.2f})" if decision.speedup else "")
+
+
+def _rounds(request: Request, chunk: int) -> Iterator[_Round]:
+    if request.modes is not None:
+        yield from (partial(_by_mode, request, planner) for planner in request.modes.passes())
+    elif request.schedule is not None:
+        yield partial(_by_schedule, request, request.schedule)
+    elif request.replay is not None:
+        entries = [entry for entry in request.replay.entries if entry.chunk == chunk]
+        for number in sorted({entry.round for entry in entries}):
+            yield partial(_by_entries, request, [entry for entry in entries if entry.round == number])
+    else:
+        yield partial(_by_search, request)
+
+
+def _by_search(request: Request, sites: Sites) -> dict[Site, Decision]:
+    return decide_all(sites, sites.select(request.nest), request.options, request.cost, request.jobs, request.progress)
+
+
+def _by_mode(request: Request, planner: Planner, sites: Sites) -> dict[Site, Decision]:
+    return {site: planner(site.facts()) for site in sites.select(request.nest)}
+
+
+def _by_schedule(request: Request, schedule: str, sites: Sites) -> dict[Site, Decision]:
+    steps, chosen = parse_schedule(schedule, request.options.rulebook), sites.select(request.nest)
+    if len(chosen) != 1:
+        raise EqloopError(f"a schedule is for one nest, which --nest names: {sites.listing()}")
+    return {chosen[0]: Decision(tuple(steps))}
+
+
+def _by_entries(request: Request, entries: list[Entry], sites: Sites) -> dict[Site, Decision]:
+    by_name, decisions = {(site.nest.function, site.number): site for site in sites.all}, {}
+    for entry in entries:
+        site = by_name.get((entry.function, entry.number))
+        stale = f"the schedule '{entry.schedule}' is stale"
+        if site is None:
+            raise EqloopError(f"{stale}: there is no nest @{entry.function}:{entry.number}; {sites.listing()}")
+        if site.nest.root.name != entry.loop:
+            raise EqloopError(f"{stale}: it is for a loop %{entry.loop}, and this is {site.nest.root}", site.place)
+        decisions[site] = Decision(tuple(parse_schedule(entry.schedule, request.options.rulebook)))
+    return decisions

@@ -1,0 +1,56 @@
+"""What the user can set about a search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from eqloop.cost.target import Target, load_target
+from eqloop.mlir.source import EqloopError, Source
+from eqloop.search.egraph import NODE_LIMIT, engine_for
+from eqloop.search.rulebook import Rulebook, built_in_rules
+from eqloop.search.schedule import LARGEST_FACTOR
+
+
+@dataclass(frozen=True)
+class Options:
+    target: str | Target = "native"
+    objective: Literal["speed", "size"] = "speed"
+    max_growth: float | None = None  # the most ops that a nest may have, as a multiple of the original's
+    rules: Sequence[str] | None = None  # by name; None for all
+    load: Sequence[Source] = ()  # users' rule files
+    factors: Sequence[int] = (2, 4, 8)  # that `explore` offers to the first four rules
+    assume_no_alias: bool = False
+    node_limit: int = NODE_LIMIT
+
+    def __post_init__(self) -> None:
+        if self.objective not in ("speed", "size"):
+            raise EqloopError(f"the objective is speed or size, not '{self.objective}'")
+        if self.max_growth is not None and not self.max_growth >= 1:
+            raise EqloopError("the maximum growth is a multiple of the original's size, and so at least 1")
+        if not all(0 < factor < LARGEST_FACTOR for factor in self.factors):
+            raise EqloopError(f"a factor must be positive, and below {LARGEST_FACTOR}")
+
+    @cached_property
+    def machine(self) -> Target:
+        return load_target(self.target) if isinstance(self.target, str) else self.target
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        book = built_in_rules().with_files(self.load)
+        for name in self.rules or ():
+            if name not in book.names:
+                raise EqloopError(f"no rule is named '{name}'; the rules are {', '.join(book.names)}")
+        return book if self.rules is None else book.only(self.rules)
+
+    def check(self) -> None:
+        """Reports a broken rule file or target now, whether or not the input has a nest."""
+        if self.target != "native":
+            _ = self.machine
+        if self.rulebook.users_rules or self.load:
+            engine_for(self.rulebook)
+
+    def allows(self, rule: str) -> bool:
+        return self.rules is None or rule in self.rules

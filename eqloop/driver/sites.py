@@ -1,0 +1,79 @@
+"""The nests of a file, each with what names it across runs."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from eqloop.analysis.nest_analysis import Analyses
+from eqloop.loops.model import Nest
+from eqloop.loops.nests import find_nests
+from eqloop.mlir.ir import Module
+from eqloop.mlir.source import EqloopError, Place, Remark, Source
+from eqloop.search.facts import Facts
+
+_SPLIT_MARKER = re.compile(r"^(?=[ \t]*// -----(?!-))", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Site:
+    nest: Nest
+    number: int  # within its function, from 1
+    level: int  # how many nests lie around it
+    analyses: Analyses = field(repr=False)
+
+    def facts(self) -> Facts:
+        """Made anew each time, so that a long file does not keep every nest's analysis alive."""
+        return Facts(self.analyses.of(self.nest))
+
+    @property
+    def place(self) -> Place:
+        return self.nest.module.place(self.nest.op)
+
+    def __str__(self) -> str:
+        return f"@{self.nest.function}:{self.number} (line {self.nest.line})"
+
+
+@dataclass
+class Sites:
+    module: Module
+    all: list[Site]  # in source order
+    remarks: list[Remark]
+
+    @staticmethod
+    def of(module: Module) -> Sites:
+        found, analyses, counts = find_nests(module), Analyses(), Counter[str]()
+        levels = {nest: level for level, nests in enumerate(found.levels) for nest in nests}
+        sites = []
+        for nest in found.in_source_order:
+            counts[nest.function] += 1
+            sites.append(Site(nest, counts[nest.function], levels[nest], analyses))
+        return Sites(module, sites, found.remarks)
+
+    def select(self, selector: str | None) -> list[Site]:
+        """By position in the file (`2`), by line (`line:12`), or by function (`@main` or `@main:2`)."""
+        if selector is None:
+            return self.all
+        matching = [site for position, site in enumerate(self.all, 1) if selector in _selectors(site, position)]
+        if not matching:
+            raise EqloopError(f"there is no nest '{selector}'; {self.listing()}")
+        return matching
+
+    def listing(self) -> str:
+        shown = [f"{position} is {site}" for position, site in enumerate(self.all[:20], 1)]
+        return "; ".join(shown + ["..."] * (len(self.all) > len(shown))) or "the file has no loop nest"
+
+
+def _selectors(site: Site, position: int) -> list[str]:
+    names = [f"{at}{site.nest.function}{number}" for at in ("@", "") for number in ("", f":{site.number}")]
+    return [str(position), *names, *(f"line:{site.nest.line_of(loop.op)}" for loop in site.nest.loops.values())]
+
+
+def split_chunks(source: Source) -> list[Source]:
+    """Cuts ahead of each `// -----` line, so that the chunks put together are the file."""
+    chunks, line = [], source.first_line
+    for text in _SPLIT_MARKER.split(source.text):
+        chunks.append(Source(text, source.name, line))
+        line += text.count("\n")
+    return chunks

@@ -1,0 +1,152 @@
+"""Variants as users see them, and the lazy sequence of all of a nest's."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TypeAlias, overload
+
+from eqloop.cost.extraction import Extraction
+from eqloop.cost.model import Cost
+from eqloop.cost.size import MAX_EXPANDED_OPS, expanded_ops
+from eqloop.driver.selection import Search
+from eqloop.emit.replacement import Replacement, Style, replacements
+from eqloop.emit.splice import splice
+from eqloop.mlir.source import EqloopError
+from eqloop.search.schedule import format_schedule
+from eqloop.search.space import Space
+from eqloop.search.terms import Term, steps_of
+
+CostFunction: TypeAlias = Callable[["Variant"], float]
+MOST_PRICED = 2_000  # variants that a user's own cost function is called on
+
+
+class Variant:
+    """One form of one nest."""
+
+    def __init__(self, search: Search, term: Term) -> None:
+        self._search = search
+        self._analysis = search.facts.analysis
+        self.term = term
+        self.steps = steps_of(term)
+        self.schedule = format_schedule(self.steps)
+
+    @cached_property
+    def terms(self) -> Cost:
+        """Estimated cycles, by cause."""
+        return self._search.model.cost(self.term)
+
+    @property
+    def cost(self) -> float:
+        return self.terms.total
+
+    @property
+    def is_too_large(self) -> bool:
+        return bool(self.steps) and expanded_ops(self._analysis.nest, self.term) > MAX_EXPANDED_OPS
+
+    @cached_property
+    def size(self) -> int:
+        """The ops that the nest has once emitted. For one too large to emit, an estimate."""
+        if self.is_too_large:
+            return expanded_ops(self._analysis.nest, self.term)
+        return self._analysis.nest.op.size + sum(one.size - one.op.size for one in self._replacements())
+
+    def text(self) -> str:
+        """The whole file, with this nest in this form."""
+        return splice(self._analysis.nest.module, self._replacements())
+
+    def nest_text(self) -> str:
+        nest = self._analysis.nest
+        return nest.module.source.indentation(nest.op.start) + splice(nest.module, self._replacements(), nest.op)
+
+    def _replacements(self) -> list[Replacement]:
+        if self.is_too_large:
+            nest = self._analysis.nest
+            message = f"'{self.schedule}' expands past the limit of {MAX_EXPANDED_OPS} ops"
+            raise EqloopError(message, nest.module.place(nest.op))
+        return replacements(self._analysis, self.term, Style(self._search.options.assume_no_alias))
+
+    def __repr__(self) -> str:
+        return f"<Variant {self.schedule}>"
+
+
+class Variants(Sequence[Variant]):
+    """All the variants of a nest, cheapest first. Each is built only when it is asked for."""
+
+    def __init__(self, search: Search, cost: CostFunction | None = None) -> None:
+        self.search = search
+        self.function, self.line = search.facts.nest.function, search.facts.nest.line
+        self._space = Space(search.exploration())
+        self._cost = cost
+        self._listed: list[Variant] = []
+        self.saturation = search.saturations[-1]
+        self.total = self._space.count()  # exact, however large; len() stops at sys.maxsize
+        self.original = Variant(search, self._space.variant(0))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing was pruned."""
+        return self.saturation.saturated and not self.search.is_limited
+
+    @cached_property
+    def _extraction(self) -> Extraction:
+        return Extraction(self.search.model, self._space.root, self.search.options.objective == "size")
+
+    @cached_property
+    def _ranked(self) -> Iterator[Variant]:
+        if self._cost is None:
+            return (Variant(self.search, term) for term in self._extraction.ranked())
+        if self.total > MOST_PRICED:
+            raise EqloopError(f"a cost function can order {MOST_PRICED} variants, not {self.total}; name fewer rules")
+        return iter(self._in_order(self._space.sample(self.total, 0)))
+
+    def _in_order(self, terms: Iterable[Term]) -> list[Variant]:
+        by_size = self.search.options.objective == "size"
+        key = self._cost or (lambda variant: variant.size if by_size else variant.cost)
+        return sorted((Variant(self.search, term) for term in terms), key=key)
+
+    def best(self, limit: int) -> list[Variant]:
+        self._listed += islice(self._ranked, max(0, min(limit, sys.maxsize) - len(self._listed)))
+        return self._listed[:limit]
+
+    def sample(self, size: int, seed: int = 0) -> list[Variant]:
+        """Distinct variants, drawn uniformly, cheapest first."""
+        return self._in_order(self._space.sample(size, seed))
+
+    def pareto(self) -> list[Variant]:
+        """Variants that no other found is both cheaper and smaller than, cheapest first."""
+        terms = [self.original.term, *self._extraction.front(), next(self._extraction.ranked())]
+        return pareto_front(Variant(self.search, term) for term in terms)
+
+    def shortlist(self) -> list[Variant]:
+        """Every variant if they are few, and otherwise the best, the front and a sample. The original is first."""
+        if self.total <= MOST_PRICED:
+            terms = self._space.sample(self.total, 0)
+        else:
+            best = islice(self._extraction.ranked(), MOST_PRICED // 20)
+            terms = [self.original.term, *best, *self._extraction.front(), *self._space.sample(MOST_PRICED // 20, 0)]
+        return [Variant(self.search, term) for term in terms]
+
+    def __len__(self) -> int:
+        return min(self.total, sys.maxsize)
+
+    @overload
+    def __getitem__(self, index: int) -> Variant: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Variant]: ...
+    def __getitem__(self, index: int | slice) -> Variant | list[Variant]:
+        positions = range(len(self))[index]
+        if isinstance(positions, range):
+            return [self[position] for position in positions]
+        self._listed += islice(self._ranked, max(0, positions + 1 - len(self._listed)))
+        return self._listed[positions]
+
+
+def pareto_front(variants: Iterable[Variant]) -> list[Variant]:
+    front: list[Variant] = []
+    for variant in sorted(variants, key=lambda variant: (variant.cost, variant.size)):
+        if not front or variant.size < front[-1].size:
+            front.append(variant)
+    return front

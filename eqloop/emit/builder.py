@@ -1,0 +1,78 @@
+"""Appends code. A pure op goes as far out as its operands allow, and is emitted there only once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from eqloop.emit.code import Block, Line, Name, Node, Text, commas, names_in
+from eqloop.mlir.types import integer_bits, signed
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.prelude = Block(0)  # what depends on nothing in the nest, and so can go ahead of its guard
+        self.main = Block(1)
+        self._open = [self.prelude, self.main]
+
+    @property
+    def level(self) -> int:
+        return len(self._open) - 1
+
+    @contextmanager
+    def nested(self) -> Iterator[Block]:
+        self._open.append(Block(len(self._open)))
+        try:
+            yield self._open[-1]
+        finally:
+            self._open.pop()
+
+    def add(self, node: Node) -> None:
+        self._open[-1].nodes.append(node)
+
+    def name(self, hint: str, type_: str) -> Name:
+        return Name(hint=hint, type=type_, level=self.level)
+
+    def pure(self, hint: str, type_: str, *text: str | Name, here: bool = False) -> Name:
+        """`here` is for an op that could fault if it ran earlier."""
+        return self.pure_results([(hint, type_)], list(text), here)[0]
+
+    def pure_results(self, results: list[tuple[str, str]], text: Text, here: bool = False) -> list[Name]:
+        operands = names_in(text)
+        block = self._open[self.level if here else max((name.level for name in operands), default=0)]
+        key = tuple(text)
+        if key not in block.shared:
+            is_dimension = any(name.is_dimension for name in operands)
+            names = [
+                Name(hint=hint, type=type_, level=block.level, is_dimension=is_dimension) for hint, type_ in results
+            ]
+            block.nodes.append(Line([*commas(names), " = ", *text], names, removable=True))
+            block.shared[key] = names
+        return block.shared[key]
+
+    def constant(self, number: int, type_: str = "index") -> Name:
+        number = signed(number, integer_bits(type_) or 64)
+        return self.pure(f"c{number}", type_, f"arith.constant {number} : {type_}")
+
+    def binary(self, op: str, left: Name, right: Name, hint: str = "t", here: bool = False) -> Name:
+        return self.pure(hint, left.type, f"arith.{op} ", left, ", ", right, f" : {left.type}", here=here)
+
+    def compare(self, predicate: str, left: Name, right: Name) -> Name:
+        return self.pure("test", "i1", f"arith.cmpi {predicate}, ", left, ", ", right, f" : {left.type}")
+
+    def all_of(self, conditions: list[Name]) -> Name:
+        result, *rest = dict.fromkeys(conditions)
+        for condition in rest:
+            result = self.binary("andi", result, condition, "test")
+        return result
+
+    def cast(self, value: Name, type_: str, unsigned: bool = False) -> Name:
+        if value.type == type_:
+            return value
+        if "index" in (value.type, type_):
+            op = "index_castui" if unsigned else "index_cast"
+        elif (integer_bits(value.type) or 0) > (integer_bits(type_) or 0):
+            op = "trunci"
+        else:
+            op = "extui" if unsigned else "extsi"
+        return self.pure(value.hint, type_, f"arith.{op} ", value, f" : {value.type} to {type_}")

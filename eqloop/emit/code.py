@@ -1,0 +1,140 @@
+"""Emitted code, ahead of printing. Values have no names yet, so lines can still be moved and dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from eqloop.analysis.effects import Access
+from eqloop.analysis.linear import Linear, Variable
+from eqloop.mlir.ir import Value
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Name(Variable):
+    hint: str
+    type: str
+    level: int = 0  # how many emitted blocks deep it is defined
+    is_dimension: bool = False  # it follows an affine loop's index, and so is no affine symbol
+    outside: Value | None = None  # the source's value, if the emitted code does not define it
+    member: tuple[Name, int] | None = None  # as in `%group#1`
+    replacement: Name | None = None
+
+    @property
+    def current(self) -> Name:
+        name = self
+        while name.replacement is not None:
+            name = name.replacement
+        return name
+
+    def __repr__(self) -> str:
+        return f"%{self.hint}"
+
+
+Text: TypeAlias = list[str | Name]
+
+
+def commas(parts: Iterable[str | Name | Text]) -> Text:
+    text: Text = []
+    for part in parts:
+        text += [", "] * bool(text) + (part if isinstance(part, list) else [part])
+    return text
+
+
+def names_in(text: Text) -> list[Name]:
+    return [part for part in text if isinstance(part, Name)]
+
+
+@dataclass(eq=False)
+class Line:
+    text: Text  # with the result names
+    results: list[Name] = field(default_factory=list)
+    removable: bool = False  # if nothing uses its results
+    opaque: bool = False  # it may touch any memory
+    size: int = 1  # in ops
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where an element, or a run of them along the last axis, lies; and the ops that read and write it."""
+
+    source: Access
+    memref: Name
+    subscripts: tuple[Linear, ...]
+    width: int
+    type: str
+    mask: Name | None
+    load: Text  # follows `%value = `
+    store: tuple[Text, Text]  # goes around the value
+
+
+@dataclass(eq=False)
+class Load:
+    place: Place
+    value: Name
+
+
+@dataclass(eq=False)
+class Store:
+    place: Place
+    value: Name
+
+
+@dataclass(eq=False)
+class Carried:
+    initial: Name
+    argument: Name
+    yielded: Name
+    result: Name
+
+
+@dataclass(eq=False)
+class Block:
+    level: int
+    nodes: list[Node] = field(default_factory=list)
+    shared: dict[tuple[str | Name, ...], list[Name]] = field(default_factory=dict)  # pure ops already here
+
+
+@dataclass(eq=False)
+class Repeat:
+    """A loop. A parallel one has its terminator in its body, and its `results` in its header."""
+
+    header: Text
+    after_results: str  # as in `: i32`
+    body: Block
+    trailer: str  # attributes and location
+    dialect: str
+    parallel: bool
+    runs: Name | None  # whether there is an iteration; None if there always is
+    is_source_range: bool
+    carried: list[Carried] = field(default_factory=list)
+    reduced: list[Name] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Name]:
+        return self.reduced + [value.result for value in self.carried]
+
+
+@dataclass(eq=False)
+class Branch:
+    header: Text
+    dialect: str
+    arms: list[tuple[Block, list[Name]]]  # each with what it yields
+    results: list[Name]
+
+
+Node: TypeAlias = Line | Load | Store | Repeat | Branch
+
+
+def blocks_of(node: Node) -> list[Block]:
+    if isinstance(node, Repeat):
+        return [node.body]
+    return [block for block, _ in node.arms] if isinstance(node, Branch) else []
+
+
+def walk_nodes(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        for block in blocks_of(node):
+            yield from walk_nodes(block.nodes)

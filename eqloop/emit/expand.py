@@ -1,0 +1,148 @@
+"""Expands a term into code. Several lanes go through it together wherever copies have been jammed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from eqloop.analysis.linear import Linear, combine, never_exceeds
+from eqloop.analysis.vectors import maskable
+from eqloop.emit.affine_forms import UndecidedError, applied, at_least
+from eqloop.emit.arithmetic import compute
+from eqloop.emit.code import Branch, Name
+from eqloop.emit.lanes import Lane, Piece
+from eqloop.emit.repeats import Repeats, Slots
+from eqloop.emit.spans import Span, Spans
+from eqloop.emit.statements import Statements
+from eqloop.mlir.source import EqloopError
+from eqloop.search import terms
+from eqloop.search.terms import For, Jammed, Let, Term, Unrolled, Vector
+
+
+class Expander:
+    def __init__(self, statements: Statements) -> None:
+        self._statements = statements
+        self._copier = statements.copier
+        self._builder = self._copier.builder
+        self._spans = Spans(self._copier)
+        self._repeats = Repeats(statements, self._spans, self.expand)
+
+    def expand(self, term: Term, lanes: list[Lane]) -> None:
+        if isinstance(term, terms.Statements):
+            for lane in lanes:
+                self._statements.emit(self._copier.nest.run(term.run), lane)
+        elif isinstance(term, terms.Seq):
+            for part in term.parts:
+                self.expand(part, lanes)
+        elif isinstance(term, For):
+            self._statements.comment(self._spans.loop(term.var).op)
+            self._loop(term, lanes)
+        elif isinstance(term, Unrolled):
+            self._by_cases(term, lanes, lambda: self._unrolled(term, lanes))
+        elif isinstance(term, Vector):
+            self._vector(term, lanes)
+        else:
+            assert isinstance(term, Jammed | Let)
+            self._by_cases(term, lanes, lambda: self.expand(term.body, self._repeats.enter(term, lanes)))
+
+    def _unrolled(self, term: Unrolled, lanes: list[Lane]) -> None:
+        # Every copy is bound before any is emitted, since binding can call for a case split.
+        copies = self._repeats.enter(Jammed(term.var, term.range, term.body), lanes)
+        count = len(copies) // len(lanes)
+        for number in range(count):
+            self.expand(term.body, copies[number::count])
+
+    def _loop(self, term: For, lanes: list[Lane]) -> None:
+        spans = [self._spans.of(term.var, term.range, lane) for lane in lanes]
+        if self._spans.loop(term.var).parallel:
+            together = self._repeats.agree(term, lanes)
+            for group in [lanes] if together else [[lane] for lane in lanes]:
+                self._by_cases(term, group, lambda group=group: self._repeats.parallel(term, group))  # type: ignore[misc]
+        elif all(span == spans[0] for span in spans):
+            self._sequential(term, lanes, spans[0])
+        else:
+            self._ragged(term, lanes, spans)
+
+    def _sequential(self, term: For, lanes: list[Lane], span: Span) -> None:
+        self._by_cases(term, lanes, lambda: self._repeats.sequential(term, lanes, span))
+
+    def _ragged(self, term: For, lanes: list[Lane], spans: list[Span]) -> None:
+        """The lanes share the range that they all have, and each runs its own fringe."""
+        common = next((span for span in spans if all(never_exceeds(span.trips, x.trips) for x in spans)), None)
+        last = next((span for span in spans if all(never_exceeds(x.first, span.first) for x in spans)), None)
+        is_plain = term.var.kind != "Pieces" and self._spans.loop(term.var).header.type == "index"
+        alike = is_plain and all(span.step == spans[0].step for span in spans) and spans[0].step.number is not None
+        alike = alike and self._copier.analysis.extent(self._spans.loop(term.var)).ordered
+        if alike and common and all(span.first == common.first for span in spans):
+            self._sequential(term, lanes, replace(common, is_source_range=False))
+            for lane, span in zip(lanes, spans, strict=True):
+                first = common.first + common.trips * span.step
+                limits = span.limits or (span.first + span.trips * span.step,)
+                self._sequential(term, [lane], Span(first, span.trips - common.trips, span.step, limits))
+        elif alike and last and last.limits and last.step.number == 1 and all(x.limits == last.limits for x in spans):
+            for lane, span in zip(lanes, spans, strict=True):
+                head = Span(span.first, span.trips - last.trips, span.step, (*span.limits, last.first))
+                self._sequential(term, [lane], head)
+            self._sequential(term, lanes, replace(last, is_source_range=False))
+        else:
+            for lane, span in zip(lanes, spans, strict=True):
+                self._sequential(term, [lane], replace(span, is_source_range=False))
+
+    def _vector(self, term: Vector, lanes: list[Lane]) -> None:
+        if lanes[0].piece is not None:
+            # The lanes are taken by an outer loop already.
+            self._loop(For("", term.var, term.range, term.body), lanes)
+            return
+
+        def in_pieces() -> None:
+            if pieces := [piece for lane in lanes for piece in self._pieces(term, lane)]:
+                self.expand(term.body, pieces)
+
+        self._by_cases(term, lanes, in_pieces)
+
+    def _pieces(self, term: Vector, lane: Lane) -> list[Lane]:
+        loop, span = self._spans.loop(term.var), self._spans.settled(self._spans.of(term.var, term.range, lane))
+        count, step = span.trips.number, span.step.number
+        if step is None or (count is None and span.trips.high > term.lanes):
+            raise EqloopError(f"a vector of {loop} needs a constant step, and a count that is constant or fits it")
+        pieces = []
+        for start in range(0, term.lanes if count is None else count, term.lanes):
+            used = span.trips if count is None else Linear(min(term.lanes, count - start))
+            width = used.number or term.lanes
+            if width & (width - 1) and maskable(self._copier.analysis, loop) is None:
+                width = min(term.lanes, 1 << width.bit_length())
+            mask = None
+            if used.number != width:
+                type_ = f"vector<{width}xi1>"
+                mask = self._builder.pure(
+                    "mask", type_, "vector.create_mask ", compute(self._builder, used), f" : {type_}"
+                )
+            pieces.append(lane.child())
+            pieces[-1].piece = Piece(loop, width, step, used, mask)
+            self._spans.bind(term.var, span.first + start * step, pieces[-1])
+        return pieces
+
+    def _by_cases(self, term: Term, lanes: list[Lane], emit: Callable[[], None]) -> None:
+        """Emits the term, or if it needs a min or max decided, an affine.if with the term in each arm."""
+        slots = Slots(self._copier.nest, term, lanes)
+        before = slots.values
+        try:
+            emit()
+        except UndecidedError as undecided:
+            atom = undecided.atom
+        else:
+            return
+        first, second, *others = atom.operands
+        test = at_least(first, second) if atom.kind == "max" else at_least(second, first)
+        header = ["affine.if ", *applied(self._builder, [test], "affine_set<{} : ({} >= 0)>")]
+        arms = []
+        for winner in (first, second):
+            slots.values = before
+            self._spans.decided[atom] = combine(atom.kind, [winner, *others])
+            with self._builder.nested() as block:
+                self._by_cases(term, lanes, emit)
+            arms.append((block, slots.names))
+        del self._spans.decided[atom]
+        results: list[Name] = self._repeats.fresh(slots)
+        slots.values = list(results)
+        self._builder.add(Branch(header, "affine", arms, results))

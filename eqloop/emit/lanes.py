@@ -1,0 +1,51 @@
+"""One copy of the source's statements: what each of its values is in the emitted code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from eqloop.analysis.linear import Linear
+from eqloop.emit.code import Name
+from eqloop.loops.model import Cell, Loop
+from eqloop.mlir.ir import Value
+from eqloop.mlir.source import EqloopError
+from eqloop.search.terms import Var
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive iterations of a loop, as the elements of one vector. The lane's index is that of the first."""
+
+    loop: Loop
+    width: int
+    step: int
+    used: Linear  # how many of the elements are real
+    mask: Name | None
+
+
+@dataclass(eq=False)
+class Lane:
+    parent: Lane | None = None
+    piece: Piece | None = None
+    flattened: tuple[tuple[Loop, ...], ...] = ()
+    copy: int | None = None  # which unrolled copy this is
+    values: dict[Value | Var, Name | Linear] = field(default_factory=dict)
+    cells: dict[Cell, Name | None] = field(default_factory=dict)  # None: a reduction with no term yet
+
+    def child(self) -> Lane:
+        return Lane(self, self.piece, self.flattened, self.copy)
+
+    def find(self, key: Value | Var) -> Name | Linear | None:
+        lane: Lane | None = self
+        while lane is not None and key not in lane.values:
+            lane = lane.parent
+        return None if lane is None else lane.values[key]
+
+    def owner(self, cell: Cell) -> Lane:
+        """Copies made after a cell was declared all share it."""
+        lane: Lane | None = self
+        while lane is not None and cell not in lane.cells:
+            lane = lane.parent
+        if lane is None:
+            raise EqloopError(f"{cell.name} is used outside the loop that carries it")
+        return lane

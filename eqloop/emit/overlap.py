@@ -1,0 +1,59 @@
+"""Whether two emitted places can hold the same element."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from eqloop.analysis.aliasing import ALLOCATIONS, Apart, is_injective
+from eqloop.analysis.linear import never_exceeds
+from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.emit.code import Place
+from eqloop.mlir.ir import Value
+
+
+def identity(place: Place) -> Hashable:
+    return place.memref, place.subscripts, place.type, place.mask
+
+
+class Overlap:
+    def __init__(self, analysis: NestAnalysis) -> None:
+        self._analysis = analysis
+        self._verdicts: dict[tuple[Value, Value | None], Apart] = {}
+        self.relied = False  # on the run-time check, since this was last cleared
+
+    def possible(self, first: Place, second: Place) -> bool:
+        one, other = first.source, second.source
+        if one.base is not other.base:
+            return not self._trusted(one.base, other.base)
+        if first.memref is not second.memref:
+            # Each copy of an allocation is a buffer of its own.
+            allocated = one.base.definer is not None and one.base.definer.name in ALLOCATIONS
+            copied = first.memref.outside is None and first.memref.type == second.memref.type == one.base.type
+            return not (allocated and copied and one.memref is other.memref is one.base)
+        return not (_separated(first, second) and self._trusted(one.memref, None))
+
+    def _trusted(self, first: Value, second: Value | None) -> bool:
+        if (first, second) not in self._verdicts:
+            analysis = self._analysis
+            verdict = analysis.dependences.apart(first, second) if second else is_injective(first, analysis.nest.op)
+            self._verdicts[first, second] = verdict
+        self.relied |= self._verdicts[first, second] is Apart.CHECKED
+        return self._verdicts[first, second] is not Apart.UNKNOWN
+
+
+def _separated(first: Place, second: Place) -> bool:
+    last = len(first.subscripts) - 1
+    unlike = []
+    for axis, (one, other) in enumerate(zip(first.subscripts, second.subscripts, strict=True)):
+        widths = (first.width, second.width) if axis == last else (1, 1)
+        if one.terms != other.terms:
+            unlike.append((one, other, widths))
+        elif not -widths[0] < one.constant - other.constant < widths[1] and abs(one.constant - other.constant) < 2**63:
+            return True
+    # Subscripts are known modulo 2^64, so an order between them says something only if they are near.
+    return any(
+        (one - other).low > -(2**64)
+        and (one - other).high < 2**64
+        and (never_exceeds(one + widths[0], other) or never_exceeds(other + widths[1], one))
+        for one, other, widths in unlike
+    )

@@ -1,0 +1,98 @@
+"""Writes loads and stores anew from their subscripts, so that equal places can be recognised."""
+
+from __future__ import annotations
+
+import math
+
+from eqloop.analysis.bands import axis_of
+from eqloop.analysis.effects import Access
+from eqloop.analysis.linear import Linear
+from eqloop.emit.affine_forms import index_value, inline, is_affine
+from eqloop.emit.arithmetic import compute
+from eqloop.emit.code import Load, Name, Place, Store, Text, commas
+from eqloop.emit.copies import Copier
+from eqloop.emit.lanes import Lane
+from eqloop.mlir.types import shaped
+
+
+def vector_type(width: int, element: str | None) -> str:
+    return f"vector<{width}x{element}>"
+
+
+class Memory:
+    def __init__(self, copier: Copier) -> None:
+        self._copier = copier
+        self._builder = copier.builder
+        self.row_checks: list[Name] = []  # what flattening takes for granted about run-time sizes
+
+    def load(self, place: Place) -> Name:
+        value = self._builder.name(place.source.op.results[0].base[1:], place.type)
+        self._builder.add(Load(place, value))
+        return value
+
+    def store(self, place: Place, value: Name) -> None:
+        self._builder.add(Store(place, value))
+
+    def place(self, access: Access, lane: Lane, width: int | None = None, mask: Name | None = None) -> Place:
+        """One element, or a vector of that width."""
+        subscripts = [self._copier.linear(subscript, lane) for subscript in access.subscripts or ()]
+        memref, subscripts = self._flatten(access, lane, subscripts)
+        return self.at(access, memref, tuple(subscripts), width, mask)
+
+    def at(
+        self, access: Access, memref: Name, subscripts: tuple[Linear, ...], width: int | None, mask: Name | None = None
+    ) -> Place:
+        builder, container = self._builder, shaped(memref.type)
+        assert container is not None
+        type_ = container.element if width is None else vector_type(width, container.element)
+        from_affine = access.op.name.startswith("affine")
+        affine = from_affine and mask is None and all(map(is_affine, subscripts))
+        indices: list[Text] = [
+            inline(builder, x) if affine else [index_value(builder, x, from_affine)] for x in subscripts
+        ]
+        where: Text = [memref, "[", *commas(indices), "]"]
+        location = f" {access.op.location}" * bool(access.op.location)
+        load: Text
+        if mask is not None:
+            zero = "0.0" if container.element.startswith("f") else "0"
+            filler = builder.pure("zero", type_, f"arith.constant dense<{zero}> : {type_}")
+            types = f" : {memref.type}, {mask.type}, {type_}"
+            load = ["vector.maskedload ", *where, ", ", mask, ", ", filler, f"{types} into {type_}{location}"]
+            store: tuple[Text, Text] = (["vector.maskedstore ", *where, ", ", mask, ", "], [types + location])
+        else:
+            prefix = ("affine.", "affine.vector_") if affine else ("memref.", "vector.")
+            types = f" : {memref.type}" + f", {type_}" * (width is not None) + location
+            load = [f"{prefix[width is not None]}load ", *where, types]
+            store = ([f"{prefix[width is not None]}store "], [", ", *where, types])
+        return Place(access, memref, subscripts, width or 1, type_, mask, load, store)
+
+    def _flatten(self, access: Access, lane: Lane, subscripts: list[Linear]) -> tuple[Name, list[Linear]]:
+        copier, container = self._copier, shaped(access.memref.type)
+        memref = copier.scalar(access.memref, lane)
+        assert container is not None
+        joined = set()
+        for loop in (loop for loops in lane.flattened for loop in loops[1:]):
+            if (axis := axis_of(copier.analysis, access, loop)) is None:
+                continue
+            joined.add(axis)
+            if container.shape[axis] is None:
+                columns = copier.linear(copier.analysis.extent(loop).upper[0], lane)
+                size = dimension(copier, memref, axis)
+                self.row_checks.append(self._builder.compare("eq", size, compute(self._builder, columns)))
+        if not joined:
+            return memref, subscripts
+        groups: list[list[int]] = []
+        for axis in range(len(subscripts)):
+            groups += [[]] * (axis not in joined or not groups)
+            groups[-1] = [*groups[-1], axis]
+        sizes = [[container.shape[axis] for axis in group] for group in groups]
+        shape = "".join("?x" if None in row else f"{math.prod(size or 0 for size in row)}x" for row in sizes)
+        type_ = f"memref<{shape}{container.element}{', ' * bool(container.memory_space)}{container.memory_space}>"
+        text = f" {groups} : {memref.type} into {type_}"
+        flat = self._builder.pure(memref.hint, type_, "memref.collapse_shape ", memref, text)
+        return flat, [subscripts[group[-1]] for group in groups]
+
+
+def dimension(copier: Copier, memref: Name, axis: int) -> Name:
+    builder = copier.builder
+    return builder.pure("size", "index", "memref.dim ", memref, ", ", builder.constant(axis), f" : {memref.type}")

@@ -1,0 +1,175 @@
+"""Emits loops, and turns the cells that their bodies assign back into iter_args and reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from eqloop.emit.code import Carried, Line, Name, Repeat, Text, commas
+from eqloop.emit.headers import Dimension, dimension, has_iteration, parallel_header, sequential_header
+from eqloop.emit.lanes import Lane
+from eqloop.emit.spans import Span, Spans
+from eqloop.emit.statements import Statements
+from eqloop.loops.model import Cell, Declare, Loop, Nest, Yield
+from eqloop.mlir.ir import Region
+from eqloop.mlir.source import EqloopError
+from eqloop.search import terms
+from eqloop.search.terms import For, Jammed, Let, Term, mentions
+
+
+class Slots:
+    """The cells that a term assigns and that outlive it: one for each lane that has its own."""
+
+    def __init__(self, nest: Nest, term: Term, lanes: list[Lane]) -> None:
+        runs = [nest.run(part.run) for part in terms.walk(term) if isinstance(part, terms.Statements)]
+        ends = [statement for run in dict.fromkeys(runs) for statement in run.statements[-2:]]
+        declared = {cell for statement in ends if isinstance(statement, Declare) for cell in statement.cells}
+        assigned = [cell for statement in ends if isinstance(statement, Yield) for cell in statement.cells]
+        # In the order of the loop that carries them, so that its results can keep their names.
+        ordered = [cell for loop in nest.loops.values() for cell in loop.cells if cell in assigned]
+        cells = [cell for cell in dict.fromkeys(ordered) if cell not in declared]
+        self.keys: list[tuple[Lane, Cell]] = list(dict.fromkeys((x.owner(cell), cell) for x in lanes for cell in cells))
+
+    @property
+    def values(self) -> Sequence[Name | None]:
+        return [lane.cells[cell] for lane, cell in self.keys]
+
+    @values.setter
+    def values(self, values: Sequence[Name | None]) -> None:
+        for (lane, cell), value in zip(self.keys, values, strict=True):
+            lane.cells[cell] = value
+
+    @property
+    def names(self) -> list[Name]:
+        found = [value for value in self.values if value is not None]
+        if len(found) < len(self.keys):
+            raise EqloopError("a part of a parallel loop's reduction has no value to start from")
+        return found
+
+
+class Repeats:
+    def __init__(self, statements: Statements, spans: Spans, expand: Callable[[Term, list[Lane]], None]) -> None:
+        self._statements = statements
+        self._copier = statements.copier
+        self._builder = self._copier.builder
+        self._spans = spans
+        self._expand = expand
+
+    def fresh(self, slots: Slots) -> list[Name]:
+        return [self._builder.name(cell.name[1:], self._statements.type_of(cell, lane)) for lane, cell in slots.keys]
+
+    def enter(self, term: Jammed | Let, lanes: list[Lane]) -> list[Lane]:
+        """The lanes of the term's body."""
+        entered = []
+        for lane in lanes:
+            if isinstance(term, Let):
+                values = [self._spans.integer(term.value, lane)]
+            else:
+                first, trips, step = (self._spans.integer(part, lane) for part in term.range[:3])
+                if trips.number is None:
+                    raise EqloopError(f"the number of copies of {self._spans.loop(term.var)} is not a constant")
+                values = [first + step * number for number in range(trips.number)]
+            for number, value in enumerate(values):
+                entered.append(lane.child())
+                entered[-1].copy = lane.copy if isinstance(term, Let) else number
+                self._spans.bind(term.var, value, entered[-1])
+        return entered
+
+    def sequential(self, term: For, lanes: list[Lane], span: Span) -> None:
+        loop, span = self._spans.loop(term.var), self._spans.settled(span)
+        if span.trips.number == 0 and not span.is_source_range:
+            return
+        one = self._dimension(term, span)
+        header, runs = sequential_header(self._builder, one, loop.affine), self._runs([one])
+        slots = Slots(self._copier.nest, term, lanes)
+        initial = slots.names
+        with self._builder.nested() as body:
+            slots.values = arguments = self.fresh(slots)
+            self._expand(term.body, self._bind(term, one, lanes))
+            yielded = slots.names
+        slots.values = results = self.fresh(slots)
+        carried = list(map(Carried, initial, arguments, yielded, results))
+        after = f" : {one.index.type}" * (one.index.type != "index")
+        dialect = "affine" if loop.affine else "scf"
+        self._builder.add(
+            Repeat(header, after, body, _trailer(loop), dialect, False, runs, span.is_source_range, carried)
+        )
+
+    def agree(self, term: For, lanes: list[Lane]) -> bool:
+        """Whether a parallel loop has the same ranges in all the lanes."""
+        loops = [part for part in self._band(term) if isinstance(part, For)]
+        return all(len({self._spans.of(part.var, part.range, lane) for lane in lanes}) == 1 for part in loops)
+
+    def parallel(self, term: For, lanes: list[Lane]) -> None:
+        loop, band, slots = self._spans.loop(term.var), self._band(term), Slots(self._copier.nest, term, lanes)
+        spans = {x: self._spans.settled(self._spans.of(x.var, x.range, lanes[0])) for x in band if isinstance(x, For)}
+        if not slots.keys and any(span.trips.number == 0 and not span.is_source_range for span in spans.values()):
+            return
+        dimensions = {part: self._dimension(part, span) for part, span in spans.items()}
+        header = parallel_header(self._builder, list(dimensions.values()), loop.affine)
+        runs, before = self._runs(list(dimensions.values())), slots.values
+        if slots.keys and loop.affine:
+            header += [" reduce (", *commas(f'"{cell.reducer}"' for _, cell in slots.keys), ")"]
+        elif slots.keys:
+            header += [" init (", *commas(slots.names), ")"]
+        with self._builder.nested() as body:
+            slots.values, inside = [None] * len(slots.keys), lanes
+            for part in band:
+                inside = (
+                    self._bind(part, dimensions[part], inside) if isinstance(part, For) else self.enter(part, inside)
+                )
+            self._expand(band[-1].body, inside)
+            if ending := self._ending(loop, slots, inside[0]):
+                reducers = loop.op.body.operations[-1].size * len(slots.keys) // len(loop.cells) if slots.keys else 0
+                self._builder.add(Line(ending, size=reducers))
+        results = self.fresh(slots)
+        dialect = "affine" if loop.affine else "scf"
+        self._builder.add(Repeat(header, "", body, _trailer(loop), dialect, True, runs, False, reduced=results))
+        # An affine.parallel starts from the identity, so what the cells held is still to be added.
+        slots.values = before if loop.affine else [None] * len(results)
+        for (lane, cell), result in zip(slots.keys, results, strict=True):
+            self._statements.assign(cell, result, lane)
+
+    def _band(self, term: For) -> list[For | Jammed | Let]:
+        """The dimensions that go back into one op, and the copies made between them."""
+        op = self._spans.loop(term.var).op
+        band: list[For | Jammed | Let] = [term]
+        end, inner = 1, term.body
+        while isinstance(inner, For | Jammed | Let) and self._spans.loop(inner.var).op is op:
+            band.append(inner)
+            if isinstance(inner, For):
+                used = {leaf.operands[0] for part in inner.range for leaf in mentions(part)}
+                if used & {part.var for part in band}:
+                    break
+                end = len(band)
+            inner = inner.body
+        return band[:end]
+
+    def _ending(self, loop: Loop, slots: Slots, lane: Lane) -> Text:
+        if not slots.keys:
+            return [] if loop.affine else ["scf.reduce"]
+        operands: Text = [*commas(slots.names), " : ", *commas(cell.type for _, cell in slots.keys)]
+        if loop.affine:
+            return ["affine.yield ", *operands]
+        regions = []
+        for _, cell in slots.keys:
+            assert isinstance(cell.reducer, Region)
+            group = cell.reducer.group
+            regions.append(self._copier.text(cell.op.body.operations[-1], lane, group.start, group.end))
+        return ["scf.reduce(", *operands, ") ", *commas(regions)]
+
+    def _dimension(self, term: For, span: Span) -> Dimension:
+        return dimension(self._copier.analysis, self._spans.loop(term.var), term.var, span, self._builder.level + 1)
+
+    def _runs(self, dimensions: list[Dimension]) -> Name | None:
+        return has_iteration(self._builder, dimensions) if self._statements.sharing else None
+
+    def _bind(self, term: For, one: Dimension, lanes: list[Lane]) -> list[Lane]:
+        inside = [lane.child() for lane in lanes]
+        for lane in inside:
+            self._spans.bind(term.var, one.value, lane)
+        return inside
+
+
+def _trailer(loop: Loop) -> str:
+    entries = ", ".join(f"{key} = {value}" if value else key for key, value in loop.op.attributes.items())
+    return f" {{{entries}}}" * bool(entries) + f" {loop.op.location}" * bool(loop.op.location)

@@ -1,0 +1,130 @@
+"""The code that replaces a nest's loop ops. Loops that a variant leaves as they are keep their text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.emit.builder import Builder
+from eqloop.emit.code import Block, Branch, Line, Name, Node, commas, walk_nodes
+from eqloop.emit.copies import Copier
+from eqloop.emit.expand import Expander
+from eqloop.emit.guard import apart_conditions, layout_conditions
+from eqloop.emit.lanes import Lane
+from eqloop.emit.normalize import normalize
+from eqloop.emit.overlap import Overlap
+from eqloop.emit.printer import prune
+from eqloop.emit.registers import Registers
+from eqloop.emit.statements import Statements
+from eqloop.loops.headers import initial_values
+from eqloop.loops.model import Declare, Loop
+from eqloop.mlir.ir import Operation
+from eqloop.search import terms
+from eqloop.search.terms import Apart, By, For, Jammed, Seq, Term, Vector, steps_of
+
+
+@dataclass(frozen=True)
+class Style:
+    assume_no_alias: bool = False
+    annotate: bool = False  # marks each unrolled copy of an op with its number
+    literal: bool = False  # copies that share no loop stay whole, as mlir-opt leaves them
+
+
+@dataclass(frozen=True)
+class Replacement:
+    op: Operation
+    nodes: list[Node]
+    results: list[Name]
+    guarded: bool
+
+    @property
+    def size(self) -> int:
+        return sum(node.size if isinstance(node, Line) else 1 for node in walk_nodes(self.nodes))
+
+
+def replacements(analysis: NestAnalysis, variant: Term, style: Style) -> list[Replacement]:
+    root = analysis.nest.root
+    changed = list(_changed(root, variant))
+    if not any(isinstance(part, Apart) for part in terms.walk(variant)):
+        found = [_replace(analysis, loop, term, style) for loop, term in changed]
+        if not any(one.guarded and one.op is not root.op for one in found):
+            return found
+    # The check goes ahead of the whole nest, so all of it is written again.
+    return [_replace(analysis, root, variant, style)]
+
+
+def _changed(loop: Loop, term: Term) -> Iterator[tuple[Loop, Term]]:
+    """The outermost loop ops that a step rewrites, each with its new form."""
+    if not steps_of(term):
+        return
+    last, inner = loop, term
+    while isinstance(inner, For) and isinstance(last.body[0], Loop) and last.body[0].op is loop.op:
+        last, inner = last.body[0], inner.body
+    parts = _in_sequence(inner.body) if isinstance(inner, For) else []
+    if len(parts) != len(last.body) or any(
+        isinstance(part, By) and not isinstance(child, Loop) for child, part in zip(last.body, parts, strict=True)
+    ):
+        yield loop, term
+        return
+    for child, part in zip(last.body, parts, strict=True):
+        if isinstance(child, Loop):
+            yield from _changed(child, part)
+
+
+def _in_sequence(term: Term) -> list[Term]:
+    if isinstance(term, By) and not term.step.loop:
+        return []
+    return [inner for part in term.parts for inner in _in_sequence(part)] if isinstance(term, Seq) else [term]
+
+
+def _shares(term: Term, analysis: NestAnalysis, style: Style) -> bool:
+    loops = analysis.nest.loops
+    for part in terms.walk(term):
+        if isinstance(part, Vector) or (isinstance(part, terms.Binder) and part.var.kind == "Flat"):
+            return True
+        if isinstance(part, Jammed) and not style.annotate:
+            loop = loops[part.var.loops[-1]]
+            if not style.literal or any(inner.op is not loop.op for inner in loop.inner):
+                return True
+    return False
+
+
+def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Replacement:
+    builder, lane = Builder(), Lane()
+    copier = Copier(analysis, loop.op, builder)
+    statements = Statements(copier, _shares(term, analysis, style), style.annotate)
+    statements.declare(Declare(loop.cells, tuple(initial_values(loop.op))), lane)
+    Expander(statements).expand(normalize(term, analysis.nest), [lane])
+    results = [name for cell in loop.cells if (name := lane.cells[cell]) is not None]
+
+    needs_apart, conditions = any(isinstance(part, Apart) for part in terms.walk(term)), statements.memory.row_checks
+    if statements.sharing:
+        has_guard = bool(analysis.dependences.checked_pairs) and not style.assume_no_alias
+        registers = Registers(Overlap(analysis), has_guard)
+        registers.optimize(builder.main)
+        needs_apart |= registers.needs_apart
+        conditions += registers.nonempty
+    if needs_apart:
+        conditions = (
+            ([] if style.assume_no_alias else apart_conditions(copier)) + layout_conditions(copier) + conditions
+        )
+    nodes = builder.main.nodes
+    if not any(result.base for result in loop.op.results):
+        results = []
+    if conditions:
+        nodes, results = _guarded(copier, builder.all_of(conditions), nodes, results)
+    nodes = prune(builder.prelude.nodes + nodes, {name.current for name in results})
+    return Replacement(loop.op, nodes, results, bool(conditions))
+
+
+def _guarded(copier: Copier, condition: Name, nodes: list[Node], results: list[Name]) -> tuple[list[Node], list[Name]]:
+    op = copier.rewritten
+
+    def fresh() -> list[Name]:
+        return [Name(hint=result.base[1:], type=result.type or "") for result in op.results[: len(results)]]
+
+    fallback, merged = fresh(), fresh()
+    original = Line([*commas(fallback), " = " * bool(fallback), *copier.verbatim(op)], size=op.size)
+    arms = [(Block(1, nodes), results), (Block(1, [original]), fallback)]
+    return [Branch(["scf.if ", condition], "scf", arms, merged)], merged

@@ -1,0 +1,97 @@
+"""Emits a run of statements in one lane."""
+
+from __future__ import annotations
+
+from eqloop.analysis.ordering import COMBINERS
+from eqloop.emit.code import Line, Name
+from eqloop.emit.copies import Copier
+from eqloop.emit.lanes import Lane
+from eqloop.emit.places import Memory
+from eqloop.emit.vectors import Vectorizer
+from eqloop.loops.model import Cell, Declare, Run, Yield
+from eqloop.loops.purity import is_speculatable
+from eqloop.mlir.ir import Operation, Region, Value
+
+
+class Statements:
+    """With `sharing`, copies share their pure ops and expose their loads and stores. Without, they are literal."""
+
+    def __init__(self, copier: Copier, sharing: bool, annotate: bool) -> None:
+        self.copier = copier
+        self.sharing = sharing
+        self.memory = Memory(copier)
+        self._vectorizer = Vectorizer(copier, self.memory)
+        self._annotate = annotate
+        self._commented: set[Operation] = set()
+
+    def emit(self, run: Run, lane: Lane) -> None:
+        for statement in run.statements:
+            if isinstance(statement, Operation):
+                self.comment(statement)
+                self._operation(statement, lane)
+            elif isinstance(statement, Declare):
+                self.declare(statement, lane)
+            else:
+                self._yield(statement, lane)
+
+    def comment(self, op: Operation) -> None:
+        """Comments stay with the first copy."""
+        if op not in self._commented and op is not self.copier.rewritten:
+            self._commented.add(op)
+            for comment in op.comments:
+                self.copier.builder.add(Line([comment], size=0))
+
+    def declare(self, statement: Declare, lane: Lane) -> None:
+        lane.cells |= dict.fromkeys(statement.cells)
+        for cell, value in zip(statement.cells, statement.values, strict=False):
+            lane.cells[cell] = self._for_cell(cell, value, lane)
+
+    def type_of(self, cell: Cell, lane: Lane) -> str:
+        return (
+            f"vector<{lane.piece.width}x{cell.type}>"
+            if lane.piece and self._vectorizer.varies(cell, lane)
+            else cell.type
+        )
+
+    def _for_cell(self, cell: Cell, value: Value, lane: Lane) -> Name:
+        if self._vectorizer.varies(cell, lane):
+            return self._vectorizer.vector(value, lane)
+        return self.copier.scalar(value, lane)
+
+    def _yield(self, statement: Yield, lane: Lane) -> None:
+        values = [
+            self._for_cell(cell, value, lane) for cell, value in zip(statement.cells, statement.values, strict=True)
+        ]
+        for cell, value in zip(statement.cells, values, strict=True):
+            self.assign(cell, value, lane)
+
+    def assign(self, cell: Cell, value: Name, lane: Lane) -> None:
+        cells = lane.owner(cell).cells
+        before = cells[cell]
+        cells[cell] = value if cell.reducer is None or before is None else self._combine(cell, before, value, lane)
+
+    def _combine(self, cell: Cell, left: Name, right: Name, lane: Lane) -> Name:
+        if not isinstance(cell.reducer, Region):
+            op = COMBINERS.get(cell.reducer or "", f"arith.{cell.reducer}")
+            return self.copier.builder.pure(cell.name[1:], cell.type, f"{op} ", left, ", ", right, f" : {cell.type}")
+        block, inside = cell.reducer.blocks[0], lane.child()
+        inside.values |= zip(block.arguments, (left, right), strict=True)
+        for op_ in block.operations[:-1]:
+            self.copier.copy(op_, inside)
+        return self.copier.scalar(block.operations[-1].operands[0], inside)
+
+    def _operation(self, op: Operation, lane: Lane) -> None:
+        if lane.piece is not None and any(self._vectorizer.varies(value, lane) for value in op.operands):
+            self._vectorizer.emit(op, lane)
+        elif not self.sharing:
+            annotated = self._annotate and lane.copy is not None
+            self.copier.copy(op, lane, f"unrolled_iteration = {lane.copy} : ui32" if annotated else None)
+        elif (access := self.copier.analysis.effects.plain(op)) is None:
+            if is_speculatable(op):
+                self.copier.share(op, lane)
+            else:
+                self.copier.copy(op, lane)
+        elif access.writes:
+            self.memory.store(self.memory.place(access, lane), self.copier.scalar(op.operands[0], lane))
+        else:
+            lane.values[op.results[0]] = self.memory.load(self.memory.place(access, lane))
