@@ -15,6 +15,9 @@ from eqloop.loops.purity import is_pure
 from eqloop.mlir.ir import Mention, Operation, Value
 from eqloop.mlir.source import EqloopError
 
+# A known op spells the type of every operand but its subscripts and bounds, and only those are computed with.
+_UNSPELLED = "index"
+
 
 class Copier:
     """Values defined outside `rewritten`, the loop op being replaced, keep their names."""
@@ -49,7 +52,9 @@ class Copier:
 
     def outside(self, value: Value) -> Name:
         if value not in self._outside:
-            self._outside[value] = self._bounded(Name(hint=value.base[1:], type=value.type or "", outside=value), value)
+            self._outside[value] = self._bounded(
+                Name(hint=value.base[1:], type=value.type or _UNSPELLED, outside=value), value
+            )
         return self._outside[value]
 
     def _bounded(self, name: Name, value: Value) -> Name:
@@ -116,7 +121,7 @@ class Copier:
 
     def _defined(self, value: Value, defined: dict[Value, Name]) -> Name:
         if value not in defined:
-            defined[value] = self.builder.name(value.base[1:], value.type or "")
+            defined[value] = self.builder.name(value.base[1:], value.type or _UNSPELLED)
             if value.number is not None and value.owner is not None:
                 first = next(result for result in value.owner.results if result.base == value.base)
                 member = self._defined(first, defined).member

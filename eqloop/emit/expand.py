@@ -16,7 +16,7 @@ from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
 from eqloop.mlir.source import EqloopError
 from eqloop.search import terms
-from eqloop.search.terms import For, Jammed, Let, Term, Unrolled, Vector
+from eqloop.search.terms import For, Int, Jammed, Let, Term, Unrolled, Vector
 
 
 class Expander:
@@ -103,7 +103,10 @@ class Expander:
     def _pieces(self, term: Vector, lane: Lane) -> list[Lane]:
         loop, span = self._spans.loop(term.var), self._spans.settled(self._spans.of(term.var, term.range, lane))
         count, step = span.trips.number, span.step.number
-        if step is None or (count is None and span.trips.high > term.lanes):
+        capped = (
+            isinstance(term.range.trips, Int) and term.range.trips[0] == "Min" and term.lanes in term.range.trips[1]
+        )
+        if step is None or (count is None and not capped and span.trips.high > term.lanes):
             raise EqloopError(f"a vector of {loop} needs a constant step, and a count that is constant or fits it")
         pieces = []
         for start in range(0, term.lanes if count is None else count, term.lanes):

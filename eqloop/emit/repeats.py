@@ -76,7 +76,7 @@ class Repeats:
 
     def sequential(self, term: For, lanes: list[Lane], span: Span) -> None:
         loop, span = self._spans.loop(term.var), self._spans.settled(span)
-        if span.trips.number == 0 and not span.is_source_range:
+        if _is_needless(term, span):
             return
         one = self._dimension(term, span)
         header, runs = sequential_header(self._builder, one, loop.affine), self._runs([one])
@@ -102,7 +102,7 @@ class Repeats:
     def parallel(self, term: For, lanes: list[Lane]) -> None:
         loop, band, slots = self._spans.loop(term.var), self._band(term), Slots(self._copier.nest, term, lanes)
         spans = {x: self._spans.settled(self._spans.of(x.var, x.range, lanes[0])) for x in band if isinstance(x, For)}
-        if not slots.keys and any(span.trips.number == 0 and not span.is_source_range for span in spans.values()):
+        if not slots.keys and any(_is_needless(part, span) for part, span in spans.items()):
             return
         dimensions = {part: self._dimension(part, span) for part, span in spans.items()}
         header = parallel_header(self._builder, list(dimensions.values()), loop.affine)
@@ -168,6 +168,11 @@ class Repeats:
         for lane in inside:
             self._spans.bind(term.var, one.value, lane)
         return inside
+
+
+def _is_needless(term: For, span: Span) -> bool:
+    """An empty part of a split loop. A loop that stands for whole source loops stays, even if they are empty."""
+    return span.trips.number == 0 and not span.is_source_range and term.var.kind != "Fused"
 
 
 def _trailer(loop: Loop) -> str:
