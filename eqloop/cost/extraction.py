@@ -10,7 +10,7 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from eqloop.cost.context import Context
 from eqloop.cost.model import CostModel, Hole
@@ -43,6 +43,9 @@ class _Pick(NamedTuple):
     size: int
     option: _Option
     inner: tuple[_Pick, ...]
+
+
+_Route: TypeAlias = tuple[tuple[_Pick, int], ...]  # picks from the root down, each with the part to go on in
 
 
 @dataclass(eq=False)
@@ -164,6 +167,29 @@ class Extraction:
                 pending += [part.state for part in pick.option.parts if part.state not in visited]
                 visited.update(part.state for part in pick.option.parts)
         return list(steps)
+
+    def best_with_each_step(self) -> list[Term]:
+        """For each step in the space, the cheapest variant that takes it; cheapest first, without repeats."""
+        # The cheapest way down to each state: the whole variant's cycles, how often the state runs, and the route.
+        routes: dict[_State, tuple[float, float, _Route]] = {self._root: (self._root.picks[0].cycles, 1.0, ())}
+        best: dict[Step, tuple[float, _Route, _Pick]] = {}
+        for state in reversed(self._states.values()):
+            if state not in routes:
+                continue
+            through, executions, route = routes[state]
+            for pick in state.best_by_option:
+                cycles, form = through + executions * (pick.cycles - state.picks[0].cycles), pick.option.form
+                if isinstance(form, By) and (form.step not in best or cycles < best[form.step][0]):
+                    best[form.step] = (cycles, route, pick)
+                for position, part in enumerate(pick.option.parts):
+                    if part.state not in routes or cycles < routes[part.state][0]:
+                        routes[part.state] = (cycles, executions * part.executions, (*route, (pick, position)))
+        terms = []
+        for _, route, pick in sorted(best.values(), key=lambda entry: entry[0]):
+            for outer, position in reversed(route):
+                pick = _combine(outer.option, (*outer.inner[:position], pick, *outer.inner[position + 1 :]))
+            terms.append(_term(pick))
+        return list({steps_of(term): term for term in terms}.values())
 
     def front(self) -> list[Term]:
         """Variants that no other beats in both estimated cycles and estimated size, smallest first."""

@@ -91,6 +91,9 @@ class Search:
         return found
 
     def exploration(self) -> Term:
+        return self.space(self.exploration_offers(), self.is_limited)
+
+    def exploration_offers(self) -> list[Offer]:
         """All that the first four rules reach, and what automatic selection looks at with the others."""
         loops = self.facts.nest.loops.values()
         offers = list(complete_offers(self.facts.analysis, loops, [k for k in self.options.factors if k > 1]))
@@ -99,7 +102,7 @@ class Search:
             offers += [offer for offer in automatic if offer.rule != "unroll"]
             if tiled := self.tiled_offers(self._extract(automatic)):
                 offers += [offer_step(step) for step in steps_of(next(self._extract(tiled).ranked()))]
-        return self.space(offers, self.is_limited)
+        return [offer for offer in offers if self.options.allows(offer.rule)]
 
 
 def _source_loop(step: Step) -> str:
