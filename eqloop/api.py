@@ -49,11 +49,20 @@ def optimize(
 
 
 def explore(
-    program: Program, options: Options | None = None, *, nest: str | None = None, cost: CostFunction | None = None
+    program: Program,
+    options: Options | None = None,
+    *,
+    nest: str | None = None,
+    cost: CostFunction | None = None,
+    progress: Progress | None = None,
 ) -> list[Variants]:
     """The variants of each nest."""
-    options = options or Options()
-    return [Variants(Search(site.facts(), options), cost) for site in Sites.of(parse(program)).select(nest)]
+    options, sites, found = options or Options(), Sites.of(parse(program)).select(nest), []
+    for site in sites:
+        found.append(Variants(Search(site.facts(), options), cost))
+        if progress is not None:
+            progress(len(found), len(sites))
+    return found
 
 
 def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:

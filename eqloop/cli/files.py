@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from eqloop.mlir.reader import MAX_CHARACTERS
@@ -19,6 +20,23 @@ def read_source(path: str) -> Source:
     if len(data) > MAX_CHARACTERS:
         raise EqloopError(f"{name} is larger than the limit of {MAX_CHARACTERS >> 20} MiB")
     return Source(data.decode("utf-8", "surrogateescape"), name)
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuses, ahead of any writing, an output that would replace an input or another output."""
+    taken = {os.path.realpath(path) for path in inputs if path and path != "-"}
+    for path in outputs:
+        if path and path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
+            if os.path.realpath(path) in taken:
+                raise EqloopError(f"will not write {path}: this command already reads or writes that file")
+            taken.add(os.path.realpath(path))
+
+
+def make_folder(path: str) -> None:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EqloopError(f"cannot make the folder {path}: {error.strerror}") from None
 
 
 def write_text(path: str, text: str) -> None:

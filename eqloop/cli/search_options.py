@@ -34,6 +34,10 @@ def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Optio
     return options
 
 
+def input_paths(arguments: argparse.Namespace) -> list[str]:
+    return [arguments.file, *arguments.load, *[arguments.target] * arguments.target.endswith(".toml")]
+
+
 def integers(text: str, option: str) -> list[int]:
     try:
         return [int(word) for word in text.split(",")]

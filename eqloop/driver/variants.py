@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -21,6 +22,8 @@ from eqloop.search.terms import Term, steps_of
 
 CostFunction: TypeAlias = Callable[["Variant"], float]
 MOST_PRICED = 2_000  # variants that a user's own cost function is called on
+MOST_PASSED_OVER = 500  # variants above the maximum growth, before a listing gives up on finding more
+_EXACT_FRONT = 200
 
 
 class Variant:
@@ -73,7 +76,10 @@ class Variant:
 
 
 class Variants(Sequence[Variant]):
-    """All the variants of a nest, cheapest first. Each is built only when it is asked for."""
+    """All the variants of a nest, cheapest first. Each is built only when it is asked for.
+
+    `best`, `sample` and `pareto` leave out those above the maximum growth. The sequence itself does not.
+    """
 
     def __init__(self, search: Search, cost: CostFunction | None = None) -> None:
         self.search = search
@@ -102,23 +108,44 @@ class Variants(Sequence[Variant]):
             raise EqloopError(f"a cost function can order {MOST_PRICED} variants, not {self.total}; name fewer rules")
         return iter(self._in_order(self._space.sample(self.total, 0)))
 
+    def _key(self, variant: Variant) -> float:
+        if self._cost is not None:
+            return self._cost(variant)
+        return variant.size if self.search.options.objective == "size" else variant.cost
+
     def _in_order(self, terms: Iterable[Term]) -> list[Variant]:
-        by_size = self.search.options.objective == "size"
-        key = self._cost or (lambda variant: variant.size if by_size else variant.cost)
-        return sorted((Variant(self.search, term) for term in terms), key=key)
+        return sorted((Variant(self.search, term) for term in terms), key=self._key)
+
+    def fits(self, variant: Variant) -> bool:
+        growth = self.search.options.max_growth
+        return growth is None or variant.size <= growth * self.original.size
 
     def best(self, limit: int) -> list[Variant]:
-        self._listed += islice(self._ranked, max(0, min(limit, sys.maxsize) - len(self._listed)))
-        return self._listed[:limit]
+        found: list[Variant] = []
+        for position in range(len(self)):
+            if len(found) >= limit:
+                break
+            if position - len(found) >= MOST_PASSED_OVER and limit < self.total:
+                # The cheap ones are all too large. The front has the cheapest of each smaller size.
+                found = list({variant.schedule: variant for variant in (*found, *self.pareto())}.values())
+                break
+            found += filter(self.fits, [self[position]])
+        return sorted(found, key=self._key)[:limit]
 
     def sample(self, size: int, seed: int = 0) -> list[Variant]:
         """Distinct variants, drawn uniformly, cheapest first."""
-        return self._in_order(self._space.sample(size, seed))
+        if self.search.options.max_growth is None:
+            return self._in_order(self._space.sample(size, seed))
+        terms = self._space.sample(size + MOST_PASSED_OVER, seed)
+        random.Random(seed).shuffle(terms)
+        return sorted(islice(filter(self.fits, (Variant(self.search, term) for term in terms)), size), key=self._key)
 
     def pareto(self) -> list[Variant]:
         """Variants that no other found is both cheaper and smaller than, cheapest first."""
         terms = [self.original.term, *self._extraction.front(), next(self._extraction.ranked())]
-        return pareto_front(Variant(self.search, term) for term in terms)
+        # Extraction goes by estimated sizes. Where it is affordable, the true ones decide.
+        terms += self._space.sample(self.total, 0) if self.total <= _EXACT_FRONT else []
+        return pareto_front(filter(self.fits, (Variant(self.search, term) for term in terms)))
 
     def shortlist(self) -> list[Variant]:
         """Every variant if they are few, and otherwise the best, the front and a sample. The original is first."""

@@ -1,0 +1,76 @@
+"""`eqloop explore`"""
+
+import argparse
+import sys
+
+from eqloop import EqloopError, Options, explore, parse
+from eqloop.cli.files import check_outputs, make_folder, read_source, write_text
+from eqloop.cli.progress import progress_bar
+from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
+from eqloop.driver.listing import DEFAULT_LIMIT, Wanted, list_variants
+from eqloop.driver.variant_files import check_file_count, variant_files
+from eqloop.loops.nests import find_nests
+from eqloop.report.listings import listing_lines, listings_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="the input, or - for standard input")
+    factors = ",".join(map(str, Options.factors))
+    add("--factors", default=factors, metavar="A,B", help="to unroll and split by (default: %(default)s)")
+
+    group = parser.add_argument_group("which variants")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--limit", type=int, metavar="N", help=f"the N cheapest of each nest (default: {DEFAULT_LIMIT})")
+    add("--all", action="store_true", help="every one")
+    add("--sample", type=int, metavar="N", help="N drawn at random, all equally likely")
+    group.add_argument("--seed", type=int, metavar="S", help="seeds --sample (default: 0)")
+    group.add_argument("--pareto", action="store_true", help="only those that none beats in both cost and size")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--emit", metavar="DIR", help="write each listed variant as a complete .mlir file")
+    add_search_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    wanted, options = _wanted(arguments), search_options(arguments, integers(arguments.factors, "--factors"))
+    module = parse(read_source(arguments.file))
+    with progress_bar("searching") as progress:
+        spaces = explore(module, options, nest=arguments.nest, progress=progress)
+    most = sum(map(wanted.most, spaces))
+    if arguments.emit and options.max_growth is None and not wanted.pareto:
+        check_file_count(most)
+    listings = []
+    with progress_bar("listing") as progress:
+        for variants in spaces:
+            listings.append(list_variants(variants, wanted))
+            progress(len(listings), len(spaces))
+    files = variant_files(listings, module.source, arguments.emit) if arguments.emit else {}
+    check_outputs(files.values(), input_paths(arguments))
+
+    if arguments.emit:
+        make_folder(arguments.emit)
+    for variant, path in files.items():
+        write_text(path, variant.text())
+    remarks = find_nests(module).remarks
+    for remark in remarks:
+        print(remark, file=sys.stderr)
+    if arguments.json:
+        write_text("-", listings_json(listings, remarks, files))
+    else:
+        parts = ["\n".join(listing_lines(listing)) for listing in listings] or ["the file has no loop nest"]
+        parts += [f"wrote {len(files)} file{'s' * (len(files) != 1)} to {arguments.emit}"] * bool(arguments.emit)
+        write_text("-", "\n\n".join(parts) + "\n")
+    return 0
+
+
+def _wanted(arguments: argparse.Namespace) -> Wanted:
+    limit = arguments.limit if arguments.sample is None else arguments.sample
+    if limit is not None and limit < 0:
+        raise EqloopError(f"the number of variants to list cannot be negative, as {limit} is")
+    if arguments.seed is not None and arguments.sample is None:
+        raise EqloopError("--seed needs --sample")
+    if limit is None and not (arguments.all or arguments.pareto):
+        limit = DEFAULT_LIMIT
+    return Wanted(limit, None if arguments.sample is None else arguments.seed or 0, arguments.pareto)

@@ -1,0 +1,71 @@
+"""Which of a nest's variants `explore` shows, and what it has to say about the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eqloop.driver.variants import Variant, Variants, pareto_front
+from eqloop.mlir.source import EqloopError
+from eqloop.search.rulebook import FIRST_FOUR
+
+DEFAULT_LIMIT = 10
+MOST_LISTED = 20_000  # of one nest
+
+
+@dataclass(frozen=True)
+class Wanted:
+    limit: int | None = DEFAULT_LIMIT  # None for all
+    sample_seed: int | None = None  # draw at random, and not from the top
+    pareto: bool = False
+
+    def most(self, variants: Variants) -> int:
+        """How many variants may have to be built. Raises if that is out of reach."""
+        most = variants.total if self.limit is None else min(self.limit, variants.total)
+        if self.pareto and self.sample_seed is None:
+            return 0
+        if most > MOST_LISTED:
+            nest = variants.search.facts.nest
+            message = (
+                f"cannot list {most:,} variants of this nest; the limit is {MOST_LISTED:,}. "
+                "Ask for fewer with --limit or --sample, or narrow the space with --rules or --factors"
+            )
+            raise EqloopError(message, nest.module.place(nest.op))
+        return most
+
+
+@dataclass(frozen=True)
+class Listing:
+    variants: Variants
+    shown: list[Variant]
+    title: str  # how they were picked
+    notes: list[str]
+
+
+def list_variants(variants: Variants, wanted: Wanted) -> Listing:
+    most = wanted.most(variants)
+    if wanted.sample_seed is not None:
+        shown = variants.sample(most, wanted.sample_seed)
+        shown = pareto_front(shown) if wanted.pareto else shown
+        title = f"{len(shown)} " + ("on the front of a sample" if wanted.pareto else "drawn at random")
+    elif wanted.pareto:
+        shown = variants.pareto()[: wanted.limit]
+        title = f"{len(shown)} on the front of cost against size"
+    else:
+        shown = variants.best(most)
+        order = "smallest" if variants.search.options.objective == "size" else "cheapest"
+        title = f"all, {order} first" if len(shown) == variants.total else f"the {len(shown)} {order}"
+    return Listing(variants, shown, title, list(_notes(variants, shown)))
+
+
+def _notes(variants: Variants, shown: list[Variant]) -> Iterator[str]:
+    options = variants.search.options
+    if not variants.saturation.saturated:
+        yield f"the search {variants.saturation.stop_reason}, so there are more variants; raise --node-limit"
+    if variants.search.is_limited:
+        yield f"the space is limited to promising steps; it is complete with --rules {','.join(FIRST_FOUR)}"
+    if options.max_growth is not None:
+        largest = int(min(options.max_growth * variants.original.size, 2**62))
+        yield f"variants of more than {largest} ops are counted, but not listed"
+    if too_large := sum(variant.is_too_large for variant in shown):
+        yield f"{too_large} of those listed are too large to emit, and their sizes are estimates"

@@ -1,0 +1,45 @@
+"""The table and the JSON of `eqloop explore`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from eqloop.driver.listing import Listing
+from eqloop.driver.variants import Variant
+from eqloop.mlir.source import Remark
+from eqloop.report.tables import table_lines
+
+
+def listing_lines(listing: Listing) -> Iterator[str]:
+    variants, original = listing.variants, listing.variants.original
+    count = f"{variants.total:,} variant{'s' * (variants.total != 1)}"
+    yield f"nest in @{variants.function}, line {variants.line}: {count}; {listing.title}"
+    rows = [(str(rank), variant) for rank, variant in enumerate(listing.shown, 1)]
+    rows += [("-", original)] * all(variant.steps for variant in listing.shown)
+    cells = [
+        (rank, f"{x.cost:.4g}", f"{original.cost / x.cost:.2f}" if x.cost else "-", str(x.size), x.schedule)
+        for rank, x in rows
+    ]
+    yield from table_lines(("#", "cost", "speed-up", "size", "schedule"), cells)
+    yield from (f"  note: {note}" for note in listing.notes)
+
+
+def listings_json(listings: Sequence[Listing], remarks: Sequence[Remark], files: Mapping[Variant, str]) -> str:
+    def described(variant: Variant) -> dict[str, object]:
+        record = {"schedule": variant.schedule, "cost": variant.cost, "size": variant.size}
+        return record | {"terms": variant.terms._asdict()} | ({"file": files[variant]} if variant in files else {})
+
+    nests = [
+        {
+            "function": listing.variants.function,
+            "line": listing.variants.line,
+            "count": listing.variants.total,
+            "complete": listing.variants.is_complete,
+            "notes": listing.notes,
+            "original": described(listing.variants.original),
+            "variants": [described(variant) for variant in listing.shown],
+        }
+        for listing in listings
+    ]
+    return json.dumps({"nests": nests, "remarks": [str(remark) for remark in remarks]}, indent=2) + "\n"
