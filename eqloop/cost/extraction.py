@@ -7,9 +7,9 @@ as if it could choose for itself, which is a lower bound, and `ranked` then orde
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple, TypeAlias
 
 from eqloop.cost.context import Context
@@ -70,13 +70,17 @@ def _term(pick: _Pick) -> Term:
     return fill(pick.option.form, chosen)
 
 
+def _forms(pick: _Pick) -> Hashable:
+    return pick.option.form, *map(_forms, pick.inner)
+
+
 class Extraction:
     def __init__(self, model: CostModel, root: Term, by_size: bool = False) -> None:
         self._model = model
         self._by_size = by_size
         self._states: dict[tuple[Choice, Context], _State] = {}
         self.is_cut_short = False  # some choices kept their first form, as there were too many contexts
-        self.original = plain(root)
+        self._choices: dict[Term, list[Choice]] = {}
         self._root = self._state(Choice([root]), Context())
 
     def _key(self, pick: _Pick) -> tuple[float, float]:
@@ -103,7 +107,9 @@ class Extraction:
             best = self._state(hole.choice, hole.context).picks[0]
             cycles, size = cycles + hole.executions * best.cycles, size + hole.copies * best.size
         # The choices inside a loop that never runs cost nothing, but they still make variants.
-        holes = [main.get(choice) or Hole(choice, context, 0.0, 1) for choice in choices_in(form)]
+        if form not in self._choices:
+            self._choices[form] = choices_in(form)
+        holes = [main.get(choice) or Hole(choice, context, 0.0, 1) for choice in self._choices[form]]
         return _Option(
             form, cycles, size, tuple(_Part(x.choice, self._state(x.choice, x.context), *x[2:]) for x in holes)
         )
@@ -139,12 +145,17 @@ class Extraction:
                 return
             yield pick
 
+    def best(self, most: int) -> list[Term]:
+        """The first few by the search's own reckoning, which is quicker to get than the true order."""
+        return [_term(pick) for pick in islice(self._picks(), most)]
+
     def ranked(self) -> Iterator[Term]:
         """Every variant once, best first. The original wins ties."""
         if self._by_size:
             yield from map(_term, self._picks())
             return
-        waiting = [(self._model.cost(self.original).total, -1, self.original)]
+        original = plain(self._root.options[0].form)
+        waiting = [] if steps_of(original) else [(self._model.cost(original).total, -1, original)]
         for number, pick in enumerate(self._picks()):
             least = self._model.changed(pick.cycles) * (1 + 1e-9)
             while waiting and (waiting[0][0] <= least or len(waiting) > _LOOKAHEAD):
@@ -152,21 +163,6 @@ class Extraction:
             if steps_of(term := _term(pick)):
                 heapq.heappush(waiting, (self._model.cost(term).total, number, term))
         yield from (term for _, _, term in sorted(waiting))
-
-    def promising_steps(self, width: int, slack: float) -> list[Step]:
-        """The steps of the few best forms of each choice that the best forms lead to."""
-        steps: dict[Step, None] = {}
-        pending, visited = [self._root], {self._root}
-        while pending:
-            state = pending.pop()
-            for pick in sorted(state.best_by_option, key=self._key)[:width]:
-                if pick.cycles > state.picks[0].cycles * slack:
-                    break
-                if isinstance(pick.option.form, By):
-                    steps[pick.option.form.step] = None
-                pending += [part.state for part in pick.option.parts if part.state not in visited]
-                visited.update(part.state for part in pick.option.parts)
-        return list(steps)
 
     def best_with_each_step(self) -> list[Term]:
         """For each step in the space, the cheapest variant that takes it; cheapest first, without repeats."""
@@ -184,12 +180,12 @@ class Extraction:
                 for position, part in enumerate(pick.option.parts):
                     if part.state not in routes or cycles < routes[part.state][0]:
                         routes[part.state] = (cycles, executions * part.executions, (*route, (pick, position)))
-        terms = []
+        picks: dict[Hashable, _Pick] = {}
         for _, route, pick in sorted(best.values(), key=lambda entry: entry[0]):
             for outer, position in reversed(route):
                 pick = _combine(outer.option, (*outer.inner[:position], pick, *outer.inner[position + 1 :]))
-            terms.append(_term(pick))
-        return list({steps_of(term): term for term in terms}.values())
+            picks.setdefault(_forms(pick), pick)
+        return list(map(_term, picks.values()))
 
     def front(self) -> list[Term]:
         """Variants that no other beats in both estimated cycles and estimated size, smallest first."""

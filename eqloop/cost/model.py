@@ -34,6 +34,7 @@ _LOOP_SIZE = 3
 _LLVM_UNROLLS = 200  # ops, once unrolled
 _CYCLES_PER_OP_AND_CYCLE = 1e-4  # a longer body has to be that much faster to be worth its code
 _CHANGE_SHARE, _CHANGE_CYCLES = 0.06, 30  # what a changed nest must gain, given the model's error and its guard
+_STEP_SHARE = 0.003  # so that a step which gains nothing is not taken
 _INDEX_RECOVERY_CYCLES = 3
 
 
@@ -130,7 +131,7 @@ class CostModel:
                 self._walk(part, context, times, copies, left_over or repeats, bill)
                 previous = reach
         elif not isinstance(term, Binder):
-            self._walk(term.body, context, times, copies, left_over, bill)
+            self._walk(term.body, context, times * (1 + _STEP_SHARE * isinstance(term, By)), copies, left_over, bill)
         elif _is_empty(term):
             return
         elif isinstance(term, For):

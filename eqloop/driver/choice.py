@@ -11,8 +11,7 @@ from eqloop.driver.variants import CostFunction, Variant, Variants
 from eqloop.search.facts import Facts
 from eqloop.search.terms import Step
 
-_FINALISTS = 2
-_FINALISTS_BY_SIZE = 8  # the search goes by estimated sizes
+_FINALISTS = 6  # of each extraction, whose own reckoning of remainders and sizes is only an estimate
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,9 @@ def hold_contest(facts: Facts, options: Options, cost: CostFunction | None = Non
         candidates = Variants(search).shortlist()
     else:
         extractions = search.automatic()
-        terms = [extractions[0].original]
+        terms = [search.original]
         for extraction in extractions:
-            terms += islice(extraction.ranked(), _FINALISTS_BY_SIZE if by_size else _FINALISTS)
+            terms += extraction.best(_FINALISTS)
             terms += extraction.front() if options.max_growth is not None else []
         candidates = [Variant(search, term) for term in terms]
     original, pinned = candidates[0], {loop.name for loop in facts.nest.loops.values()}

@@ -51,10 +51,8 @@ class Proposals:
             if inner.parent is outer and self._facts.holds("Contiguous", outer, inner):
                 yield offer_between("flatten", outer, inner)
 
-    def vectors(self, counts: Iterable[int], names: set[str] | None = None) -> Iterator[Offer]:
+    def vectors(self, counts: Iterable[int]) -> Iterator[Offer]:
         for loop in self._visible:
-            if names is not None and loop.name not in names:
-                continue
             if not all(self._facts.holds(relation, loop) for relation in ("Uniform", "Elementwise", "Independent")):
                 continue
             lanes = self._target.vector_bits // widest_bits(self._facts.analysis, loop)

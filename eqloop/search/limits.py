@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from eqloop.search.space import resolve
@@ -9,7 +10,7 @@ from eqloop.search.terms import By, Choice, Step, Term
 
 MOST_JAMMED_LOOPS = 2
 MOST_TILED_LOOPS = 2
-MOST_COPIES = 32  # of a statement that advance together, counting a vector as one
+MOST_VECTORS, MOST_SCALARS = 32, 64  # copies of a statement that advance together
 
 
 class _Spent(NamedTuple):
@@ -28,18 +29,28 @@ class _Spent(NamedTuple):
             return self._replace(vectorized=self.vectorized + 1, copies=self.copies * factor)
         return self._replace(tiled=self.tiled + 1) if step.rule == "tile" else self
 
-    def is_allowed(self, most_copies: int) -> bool:
+    @property
+    def is_allowed(self) -> bool:
         few = self.jammed <= MOST_JAMMED_LOOPS and self.tiled <= MOST_TILED_LOOPS and self.vectorized <= 1
-        return few and self.copies <= most_copies
+        return few and self.copies <= (MOST_VECTORS if self.vectorized else MOST_SCALARS)
 
 
-def within_limits(root: Term, most_copies: int = MOST_COPIES) -> Term:
+def within_limits(root: Term, keeps: Callable[[Step], bool] | None = None, needs: Sequence[Step] = ()) -> Term:
+    """`keeps` leaves out further steps. A step of `needs` is taken, with any factors, wherever it can be."""
     limited: dict[tuple[Choice, _Spent], Term] = {}
+    needed = [without_factors(step) for step in needs]
+
+    def candidates(choice: Choice) -> list[Term]:
+        rewritten = [x for x in choice.forms[1:] if isinstance(x, By) and (keeps is None or keeps(x.step))]
+        for step in needed:
+            if forced := [form for form in rewritten if without_factors(form.step) == step]:
+                return [*forced]
+        return [choice.forms[0], *rewritten]
 
     def limit(choice: Choice, spent: _Spent) -> Term:
         if (choice, spent) not in limited:
-            after = [spent.after(form.step) if isinstance(form, By) else spent for form in choice.forms]
-            forms = [inside(form, x) for form, x in zip(choice.forms, after, strict=True) if x.is_allowed(most_copies)]
+            after = {form: spent.after(form.step) if isinstance(form, By) else spent for form in candidates(choice)}
+            forms = [inside(form, x) for form, x in after.items() if x.is_allowed] or [inside(choice.forms[0], spent)]
             limited[choice, spent] = Choice(forms)
         return limited[choice, spent]
 
@@ -47,3 +58,9 @@ def within_limits(root: Term, most_copies: int = MOST_COPIES) -> Term:
         return resolve(form, lambda choice: limit(choice, spent))
 
     return inside(root, _Spent())
+
+
+def without_factors(step: Step) -> Step:
+    """Jamming is one thing, whichever of its two rules does it."""
+    rule = "unroll-and-jam" if step.rule == "parallel-unroll" else step.rule
+    return Step(rule, step.loop) if rule in ("unroll-and-jam", "vectorize") else step

@@ -1,0 +1,123 @@
+"""Holds the cost model against measured times: `python -m benchmarks.ranking [KERNEL ...]`.
+
+For each kernel it times the variant that eqloop chooses, the original, and many others, in one interleaved run.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.suite import Kernel, load_kernels
+from eqloop import EqloopError, Options, Variant, Variants, native, optimize
+from eqloop.driver.choice import hold_contest
+from eqloop.driver.sites import Site, Sites
+from eqloop.mlir.reader import read
+
+_LARGEST_VARIANT = 2_500  # ops; larger ones take clang too long
+
+
+@dataclass(frozen=True)
+class Point:
+    schedules: list[str]  # one for each nest
+    cost: float
+    seconds: float
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kernels", nargs="*", metavar="KERNEL", help="files, folders, or names of kernels or groups")
+    parser.add_argument("--variants", type=int, default=32, metavar="N", help="to time for each kernel")
+    parser.add_argument("--seconds", type=float, default=3, help="to spend timing each kernel")
+    parser.add_argument("--jobs", type=int, default=2, help="builds at once")
+    parser.add_argument("--json", type=Path, help="also write every measurement here")
+    arguments = parser.parse_args()
+    print(f"{'kernel':<24}{'group':<10}{'variants':>9}{'rank corr.':>12}{'regret':>8}{'speed-up':>10}")
+    results: dict[str, list[Point]] = {}
+    try:
+        kernels = load_kernels(arguments.kernels)
+        for kernel in kernels:
+            points = results[kernel.name] = measure(kernel, arguments.variants, arguments.seconds, arguments.jobs)
+            original = next(point for point in points if set(point.schedules) == {"original"})
+            figures = f"{correlation(points):>12.2f}{regret(points):>8.2f}{original.seconds / points[0].seconds:>10.2f}"
+            print(f"{kernel.name:<24}{kernel.group:<10}{len(points):>9}{figures}", flush=True)
+            if arguments.json:
+                arguments.json.write_text(json.dumps({name: list(map(asdict, x)) for name, x in results.items()}))
+    except EqloopError as error:
+        print(error, file=sys.stderr)
+        return 1
+    for group in dict.fromkeys([*(kernel.group for kernel in kernels), "all"]):
+        rows = [results[kernel.name] for kernel in kernels if group in (kernel.group, "all")]
+        print(
+            f"{group}: median rank correlation {statistics.median(map(correlation, rows)):.2f},"
+            f" geometric mean regret {statistics.geometric_mean(map(regret, rows)):.3f}"
+        )
+    return 0
+
+
+def correlation(points: list[Point]) -> float:
+    """Spearman's, between modelled cost and measured time."""
+
+    def ranks(values: list[float]) -> list[float]:
+        return [sum((other < value) + (other == value) / 2 for other in values) for value in values]
+
+    return statistics.correlation(ranks([x.cost for x in points]), ranks([x.seconds for x in points]))
+
+
+def regret(points: list[Point]) -> float:
+    return points[0].seconds / min(point.seconds for point in points)
+
+
+def measure(kernel: Kernel, count: int, seconds: float, jobs: int) -> list[Point]:
+    """The first point is eqloop's choice."""
+    saved = optimize(kernel.source).schedules
+    choices = _choices(Sites.of(read(kernel.source)).all, count)
+    texts = []
+    for variants in choices:
+        entries = (replace(x, schedule=v.schedule) for x, v in zip(saved.entries, variants, strict=True))
+        texts.append(optimize(kernel.source, replay=replace(saved, entries=tuple(entries))).text)
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
+        libraries = list(pool.map(lambda text: native.build(text, kernel.signature, Path(folder)), texts))
+        timings = native.time_libraries(libraries, kernel.arguments(), seconds=seconds, rounds=9)
+    if isinstance(timings, native.Failure):
+        raise EqloopError(f"{kernel.name}: {timings}")
+    return [
+        Point([variant.schedule for variant in variants], sum(variant.cost for variant in variants), timing.seconds)
+        for variants, timing in zip(choices, timings, strict=True)
+    ]
+
+
+def _choices(sites: list[Site], count: int) -> list[list[Variant]]:
+    """A variant for each nest, many times over. The nests take turns to differ from eqloop's choice."""
+    streams = [_varied(site, count) for site in sites]
+    chosen, original = ([next(stream) for stream in streams] for _ in range(2))
+    found = {tuple(x.schedule for x in variants): variants for variants in (chosen, original)}
+    for turn in zip_longest(*streams):
+        for position, variant in enumerate(turn):
+            if variant is not None and len(found) < count and variant.size <= _LARGEST_VARIANT:
+                variants = [*chosen[:position], variant, *chosen[position + 1 :]]
+                found.setdefault(tuple(x.schedule for x in variants), variants)
+    return list(found.values())
+
+
+def _varied(site: Site, count: int) -> Iterator[Variant]:
+    """The choice, the original, and then by turns a rival from the search and a uniform draw from `explore`."""
+    contest = hold_contest(site.facts(), Options())
+    yield from (contest.ranking[0], contest.original)
+    search, shuffler = contest.search, random.Random(0)
+    rivals = [Variant(search, term) for found in search.automatic() for term in found.best_with_each_step()]
+    draws = Variants(search).sample(4 * count, seed=0)
+    for variants in (rivals, draws):
+        shuffler.shuffle(variants)
+    yield from (variant for pair in zip_longest(rivals, draws) for variant in pair if variant is not None)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
