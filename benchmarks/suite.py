@@ -5,8 +5,6 @@ in order, if any is dynamic, and a `// scalars: 7 0.5` line gives the other argu
 The cost model's constants are fitted on `kernels/fit` only, so that `kernels/held-out` can judge them.
 """
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,29 +52,7 @@ def load_kernels(wanted: Sequence[str] = ()) -> list[Kernel]:
 
 
 def load_kernel(path: Path) -> Kernel:
-    source = read_source(str(path))
-    signature = native.describe(read(source), "kernel")
-    shapes = _listed(source, "shapes", [p.name for p in signature.parameters if p.memref])
-    scalars = _listed(source, "scalars", [p.name for p in signature.parameters if not p.memref])
-    return Kernel(
-        path,
-        source,
-        signature,
-        {name: tuple(map(int, word.split("x"))) for name, word in shapes.items()},
-        {name: json.loads(word) for name, word in scalars.items()},
-    )
-
-
-_WORDS = {"shapes": r"\d{1,18}(x\d{1,18})*", "scalars": r"-?(0|[1-9]\d{0,38})(\.\d+)?([eE][-+]?\d+)?"}
-
-
-def _listed(source: Source, key: str, names: list[str]) -> dict[str, str]:
-    line = re.search(rf"^// {key}:(.*)", source.text, re.MULTILINE)
-    if line is None:
-        return {}
-    words = line[1].split()
-    if len(words) != len(names) or not all(re.fullmatch(_WORDS[key], word) for word in words):
-        raise EqloopError(
-            f"expected {len(names)} {key}, for {', '.join(names) or 'nothing'}", source.place(line.start())
-        )
-    return dict(zip(names, words, strict=True))
+    module = read(read_source(str(path)))
+    signature = native.describe(module, "kernel")
+    shapes, scalars = native.commented_shapes(module, signature), native.commented_scalars(module, signature)
+    return Kernel(path, module.source, signature, shapes, scalars)

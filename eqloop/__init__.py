@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from eqloop.api import explain, explore, optimize, parse
+    from eqloop.api import autotune, explain, explore, optimize, parse
     from eqloop.check.equivalence import verify
     from eqloop.driver.modes import Modes
     from eqloop.driver.options import Options
@@ -20,6 +20,7 @@ __all__ = [
     "Source",
     "Variant",
     "Variants",
+    "autotune",
     "explain",
     "explore",
     "optimize",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from eqloop.driver.automatic import Progress
 from eqloop.driver.explanation import Explanation, explain_nest
@@ -16,6 +17,9 @@ from eqloop.driver.variants import CostFunction, Variants
 from eqloop.mlir.ir import Module
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import Source
+
+if TYPE_CHECKING:
+    from eqloop import tune
 
 Program: TypeAlias = str | Source | Module  # a str is MLIR text, not a path
 
@@ -69,3 +73,22 @@ def explain(program: Program, options: Options | None = None, *, nest: str | Non
     """What `optimize` chooses for each nest, and why."""
     options = options or Options()
     return [explain_nest(site.facts(), options) for site in Sites.of(parse(program)).select(nest)]
+
+
+def autotune(
+    program: Program,
+    options: Options | None = None,
+    *,
+    function: str | None = None,
+    nest: str | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    scalars: Mapping[str, int | float] | None = None,
+    budget: float = 60,
+    jobs: int | None = None,
+    progress: Callable[[tune.Progress], None] | None = None,
+) -> tune.Tuned:
+    """Builds variants of a function with the MLIR tools, checks and times them, and keeps the fastest."""
+    from eqloop.tune import tune_function  # numpy takes time that `opt` should not pay
+
+    module, options = parse(program), options or Options()
+    return tune_function(module, options, function, nest, shapes or {}, scalars or {}, budget, jobs, progress)

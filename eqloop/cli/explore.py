@@ -7,10 +7,13 @@ from eqloop import EqloopError, Options, explore, parse
 from eqloop.cli.files import check_outputs, make_folder, read_source, write_text
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
+from eqloop.driver.dumps import egg_program, egraph_json
 from eqloop.driver.listing import DEFAULT_LIMIT, Wanted, list_variants
+from eqloop.driver.sites import Sites
 from eqloop.driver.variant_files import check_file_count, variant_files
-from eqloop.loops.nests import find_nests
 from eqloop.report.listings import listing_lines, listings_json
+from eqloop.report.page import page_html
+from eqloop.report.sections import listing_section
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,12 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--emit", metavar="DIR", help="write each listed variant as a complete .mlir file")
+    add("--html", metavar="FILE", help="write a self-contained page with a plot, a table and the code")
+    add("--dump-egg", metavar="FILE", help="write one nest's search as a stand-alone egglog program")
+    add("--dump-egraph", metavar="FILE", help="write one nest's e-graph as JSON for the e-graph visualizer")
     add_search_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     wanted, options = _wanted(arguments), search_options(arguments, integers(arguments.factors, "--factors"))
     module = parse(read_source(arguments.file))
+    sites = Sites.of(module)
+    if (arguments.dump_egg or arguments.dump_egraph) and len(sites.select(arguments.nest)) != 1:
+        raise EqloopError(f"a dump is of one nest, which --nest names: {sites.listing()}")
     with progress_bar("searching") as progress:
         spaces = explore(module, options, nest=arguments.nest, progress=progress)
     most = sum(map(wanted.most, spaces))
@@ -47,18 +56,27 @@ def run(arguments: argparse.Namespace) -> int:
             listings.append(list_variants(variants, wanted))
             progress(len(listings), len(spaces))
     files = variant_files(listings, module.source, arguments.emit) if arguments.emit else {}
-    check_outputs(files.values(), input_paths(arguments))
+    reports = [arguments.html, arguments.dump_egg, arguments.dump_egraph]
+    check_outputs([*files.values(), *reports], input_paths(arguments))
+    if reports.count("-") + arguments.json > 1:
+        raise EqloopError("only one report can go to standard output")
 
     if arguments.emit:
         make_folder(arguments.emit)
     for variant, path in files.items():
         write_text(path, variant.text())
-    remarks = find_nests(module).remarks
-    for remark in remarks:
+    if arguments.html:
+        sections = [listing_section(listing, with_sample=wanted == Wanted()) for listing in listings]
+        write_text(arguments.html, page_html(module.source.name, sections, list(map(str, sites.remarks))))
+    if arguments.dump_egg:
+        write_text(arguments.dump_egg, egg_program(spaces[0]))
+    if arguments.dump_egraph:
+        write_text(arguments.dump_egraph, egraph_json(spaces[0]))
+    for remark in sites.remarks:
         print(remark, file=sys.stderr)
     if arguments.json:
-        write_text("-", listings_json(listings, remarks, files))
-    else:
+        write_text("-", listings_json(listings, sites.remarks, files))
+    elif "-" not in reports:
         parts = ["\n".join(listing_lines(listing)) for listing in listings] or ["the file has no loop nest"]
         parts += [f"wrote {len(files)} file{'s' * (len(files) != 1)} to {arguments.emit}"] * bool(arguments.emit)
         write_text("-", "\n\n".join(parts) + "\n")

@@ -4,12 +4,11 @@ import argparse
 import os
 import sys
 from dataclasses import fields
-from pathlib import Path
 
-from eqloop import EqloopError, Modes, ScheduleFile, Source, optimize
-from eqloop.cli.files import read_source, write_text
+from eqloop import Modes, ScheduleFile, Source, optimize
+from eqloop.cli.files import check_outputs, read_source, write_text
 from eqloop.cli.progress import progress_bar
-from eqloop.cli.search_options import add_search_options, integers, search_options
+from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
 from eqloop.driver.sites import split_chunks
 
 
@@ -46,7 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     modes, options = _modes(arguments), search_options(arguments)
-    _check_paths(arguments)
+    check_outputs([arguments.save_schedule], [*input_paths(arguments), arguments.output])
+    check_outputs([arguments.output], [*input_paths(arguments)[1:], arguments.schedule_file])
     replay = ScheduleFile.loads(read_source(arguments.schedule_file)) if arguments.schedule_file else None
     source = read_source(arguments.file)
     with progress_bar("nests") as progress:
@@ -81,12 +81,6 @@ def _modes(arguments: argparse.Namespace) -> Modes | None:
     if "parallel_unroll_factors" in given:
         given["parallel_unroll_factors"] = integers(given["parallel_unroll_factors"], "--parallel-unroll-factors")
     return Modes(**given) if given else None
-
-
-def _check_paths(arguments: argparse.Namespace) -> None:
-    saved = arguments.save_schedule
-    if saved and any(Path(saved).resolve() == Path(other).resolve() for other in (arguments.file, arguments.output)):
-        raise EqloopError(f"--save-schedule needs a file of its own, not {saved}")
 
 
 def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules: ScheduleFile) -> int:

@@ -5,7 +5,8 @@ from eqloop.native.build import build
 from eqloop.native.compare import difference
 from eqloop.native.execute import Failure, Result, Timing, run, time_libraries
 from eqloop.native.reference import Reference, make_reference
-from eqloop.native.signature import Parameter, Signature, defined_functions, describe
+from eqloop.native.signature import Parameter, Signature, defined_functions, describe, reached_functions
+from eqloop.native.sizes import commented_scalars, commented_shapes, parse_scalar, parse_shape
 from eqloop.native.tools import BuildError, Tools, find_tools, run_tool
 
 __all__ = [
@@ -19,12 +20,17 @@ __all__ = [
     "Timing",
     "Tools",
     "build",
+    "commented_scalars",
+    "commented_shapes",
     "defined_functions",
     "describe",
     "difference",
     "find_tools",
     "make_arguments",
     "make_reference",
+    "parse_scalar",
+    "parse_shape",
+    "reached_functions",
     "run",
     "run_tool",
     "time_libraries",

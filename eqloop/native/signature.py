@@ -49,7 +49,7 @@ def describe(module: Module, function: str | None = None) -> Signature:
         results.append(element)
     typed = zip(op.body.arguments, op.properties["inputs"], strict=False)
     parameters = tuple(_parameter(value, type_, name, place) for value, type_ in typed)
-    return Signature(name, parameters, tuple(results), _may_overlap(op, functions))
+    return Signature(name, parameters, tuple(results), _may_overlap(module, name))
 
 
 def _chosen(names: list[str], wanted: str | None, file: str) -> str:
@@ -77,15 +77,18 @@ def _parameter(value: Value, type_: str, function: str, place: Place) -> Paramet
     return Parameter(value.name, type_, element, memref, "llvm.noalias" in value.attributes)
 
 
-def _may_overlap(function: Operation, functions: dict[str, Operation]) -> bool:
-    reached = [function]
-    for caller in reached:
-        for op in caller.walk():
-            if op.name in ("scf.parallel", "scf.forall", "affine.parallel", "memref.distinct_objects"):
-                return False
-            callee = functions.get(op.properties.get("callee", ""))
-            if callee is not None and callee not in reached:
-                if any("llvm.noalias" in value.attributes for value in callee.body.arguments):
-                    return False
-                reached.append(callee)
-    return True
+def reached_functions(module: Module, function: str) -> dict[str, Operation]:
+    """The function, and those that it calls directly or through others."""
+    functions, names = defined_functions(module), [function]
+    for caller in names:
+        callees = dict.fromkeys(op.properties.get("callee", "") for op in functions[caller].walk())
+        names += [callee for callee in callees if callee in functions and callee not in names]
+    return {name: functions[name] for name in names}
+
+
+def _may_overlap(module: Module, function: str) -> bool:
+    reached = list(reached_functions(module, function).values())
+    if any("llvm.noalias" in value.attributes for callee in reached[1:] for value in callee.body.arguments):
+        return False
+    promising = ("scf.parallel", "scf.forall", "affine.parallel", "memref.distinct_objects")
+    return not any(op.name in promising for caller in reached for op in caller.walk())

@@ -11,10 +11,13 @@ from eqloop.mlir.source import Remark
 from eqloop.report.tables import table_lines
 
 
+def counted(total: int) -> str:
+    return f"{total:,} variant{'s' * (total != 1)}"
+
+
 def listing_lines(listing: Listing) -> Iterator[str]:
     variants, original = listing.variants, listing.variants.original
-    count = f"{variants.total:,} variant{'s' * (variants.total != 1)}"
-    yield f"nest in @{variants.function}, line {variants.line}: {count}; {listing.title}"
+    yield f"nest in @{variants.function}, line {variants.line}: {counted(variants.total)}; {listing.title}"
     rows = [(str(rank), variant) for rank, variant in enumerate(listing.shown, 1)]
     rows += [("-", original)] * all(variant.steps for variant in listing.shown)
     cells = [

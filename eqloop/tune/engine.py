@@ -27,11 +27,12 @@ _BUILDS_PER_WORKER = 2
 def tune(
     source: Source,
     function: str | None,
-    candidates: Iterable[Candidate],
+    candidates: Iterable[Candidate | None],
     *,
     shapes: Mapping[str, Sequence[int]] | None = None,
     scalars: Mapping[str, int | float] | None = None,
     budget: float = 60,
+    spent: float = 0,
     overlap: bool = True,
     jobs: int | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -39,17 +40,18 @@ def tune(
     """The fastest candidate that computes what `function` of `source` does, bit for bit.
 
     Candidates come most promising first, and are drawn lazily. They and `progress` run on the calling thread.
+    A None among them has those before it timed before the next is drawn. `spent` seconds of the budget are gone.
     The first is always tried, even if that outlasts the budget, and wins unless another is clearly faster.
     Set `overlap` to False if the candidates assume that arguments do not overlap. Ctrl-C returns the best so far.
     """
-    if not 0 < budget < math.inf:
-        raise EqloopError(f"the budget must be a positive number of seconds, not {budget:g}")
+    check_budget(budget)
     if jobs is not None and jobs < 1:
         raise EqloopError(f"the number of jobs must be at least 1, not {jobs}")
     signature = native.describe(read(source), function)
     native.make_arguments(signature, shapes, scalars)  # refuses bad sizes before anything is built
     with TemporaryDirectory(prefix="eqloop-tune-") as folder:
         tuner = _Tuner(source, signature, Path(folder), budget, jobs or _cores(), progress)
+        tuner.start -= spent
         try:
             tuner.prepare(shapes, scalars, overlap)
             stop = tuner.screen(iter(candidates))
@@ -57,6 +59,11 @@ def tune(
         except KeyboardInterrupt:
             stop, winner = "interrupted", tuner.leader()
     return Tuning(winner, tuner.original, tuple(tuner.measurements), stop)
+
+
+def check_budget(budget: float) -> None:
+    if not 0 < budget < math.inf:
+        raise EqloopError(f"the budget must be a positive number of seconds, not {budget:g}")
 
 
 def _cores() -> int:
@@ -99,7 +106,7 @@ class _Tuner:
         if not isinstance(times, native.Failure):
             self.original.seconds = times[self.original]
 
-    def screen(self, candidates: Iterator[Candidate]) -> Stop:
+    def screen(self, candidates: Iterator[Candidate | None]) -> Stop:
         """Building and timing take turns, because a build on another core would disturb the times."""
         while self._may_go_on():
             batch = self._draw(candidates, self.jobs * _BUILDS_PER_WORKER if self.measurements else 1)
@@ -142,12 +149,14 @@ class _Tuner:
     def _may_go_on(self) -> bool:
         return not self.measurements or self._time_to_screen() > 0
 
-    def _draw(self, candidates: Iterator[Candidate], count: int) -> list[Candidate]:
+    def _draw(self, candidates: Iterator[Candidate | None], count: int) -> list[Candidate]:
         batch: list[Candidate] = []
-        while len(batch) < count and self._may_go_on() and (candidate := next(candidates, None)):
-            if candidate.text not in self.seen:
+        for candidate in candidates:
+            if candidate is not None and candidate.text not in self.seen:
                 self.seen.add(candidate.text)
                 batch.append(candidate)
+            if len(batch) == count or (batch and candidate is None) or not self._may_go_on():
+                break
         return batch
 
     def _build(self, batch: list[Candidate]) -> list[Path | native.BuildError]:

@@ -1,0 +1,95 @@
+"""`eqloop tune`"""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from eqloop import EqloopError, autotune, native, tune
+from eqloop.cli.files import check_outputs, read_source, write_text
+from eqloop.cli.search_options import add_search_options, input_paths, search_options
+from eqloop.report.page import page_html
+from eqloop.report.sections import tuning_sections
+from eqloop.report.tunings import duration, tuning_lines
+
+_Parsed = TypeVar("_Parsed")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Ctrl-C stops early and keeps the best so far."
+    add = parser.add_argument
+    add("file", metavar="FILE", help="the input, or - for standard input")
+    add(
+        "-o", dest="output", default="-", metavar="OUT", help="the output, which may be FILE (default: standard output)"
+    )
+    add("--budget", type=float, default=60, metavar="SECONDS", help="the time to spend (default: %(default)s)")
+    add("--save-schedule", metavar="FILE", help="write the choices, for `opt --schedule-file`")
+    add("--html", metavar="FILE", help="write a page with the times and the code of the variants")
+    add("--jobs", "-j", type=int, metavar="N", help="builds at a time (default: all cores)")
+
+    about = "Shapes and scalars are also read from `// shapes: 3x4 4` and `// scalars: 7` lines above the function."
+    add = parser.add_argument_group("the call to time", about).add_argument
+    add("--function", metavar="F", help="needed if the file defines several")
+    add("--shape", action="append", default=[], metavar="NAME=3x4", help="of a memref argument; repeatable")
+    add("--scalar", action="append", default=[], metavar="NAME=7", help="the value of another argument; repeatable")
+    add_search_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options, reports = search_options(arguments), [arguments.save_schedule, arguments.html]
+    check_outputs(reports, input_paths(arguments))
+    check_outputs([arguments.output, *reports], input_paths(arguments)[1:])
+    shapes = _named(arguments.shape, "--shape", native.parse_shape)
+    scalars = _named(arguments.scalar, "--scalar", native.parse_scalar)
+    source = read_source(arguments.file)
+    with _progress_bar() as progress:
+        tuned = autotune(
+            source,
+            options,
+            function=arguments.function,
+            nest=arguments.nest,
+            shapes=shapes,
+            scalars=scalars,
+            budget=arguments.budget,
+            jobs=arguments.jobs,
+            progress=progress,
+        )
+    if not tuned.tuning.measurements:
+        raise KeyboardInterrupt  # it came before there was anything to keep
+    print(*tuned.remarks, *tuning_lines(tuned), sep="\n", file=sys.stderr)
+    if arguments.save_schedule:
+        write_text(arguments.save_schedule, tuned.schedules.dumps())
+    write_text(arguments.output, tuned.text)
+    if arguments.html:
+        write_text(arguments.html, page_html(source.name, tuning_sections(tuned), list(map(str, tuned.remarks))))
+    return 0
+
+
+def _named(words: list[str], option: str, parse: Callable[[str], _Parsed]) -> dict[str, _Parsed]:
+    if (bad := next((word for word in words if "=" not in word), None)) is not None:
+        raise EqloopError(f"{option} takes NAME=VALUE, not '{bad}'")
+    return {name: parse(value) for name, _, value in (word.partition("=") for word in words)}
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[tune.Progress], None]]:
+    columns = TextColumn("{task.description:<9}"), BarColumn(), TextColumn("{task.fields[status]}")
+    # It is drawn only between timings, since a thread that drew it during them would disturb them.
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, disable=not sys.stderr.isatty()
+    )
+    with bar:
+        task = bar.add_task("searching", status="")
+
+        def show(state: tune.Progress) -> None:
+            status = f"{state.elapsed:.0f}/{state.budget:g} s, {len(state.measurements)} tried"
+            if state.best.seconds and state.original.seconds:
+                status += f", best {duration(state.best.seconds)} ({state.original.seconds / state.best.seconds:.2f}x)"
+            bar.update(task, description=state.stage, completed=state.elapsed, total=state.budget, status=status)
+            bar.refresh()
+
+        yield show
