@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from eqloop.api import autotune, explain, explore, optimize, parse
     from eqloop.check.equivalence import verify
+    from eqloop.check.rules.checker import check_rules
     from eqloop.driver.modes import Modes
     from eqloop.driver.options import Options
     from eqloop.driver.schedule_file import ScheduleFile
@@ -21,6 +22,7 @@ __all__ = [
     "Variant",
     "Variants",
     "autotune",
+    "check_rules",
     "explain",
     "explore",
     "optimize",
@@ -36,6 +38,7 @@ _HOMES = {
     "ScheduleFile": "driver.schedule_file",
     "Variant": "driver.variants",
     "Variants": "driver.variants",
+    "check_rules": "check.rules.checker",
     "verify": "check.equivalence",
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from eqloop.analysis.effects import Access
+from eqloop.analysis.hazards import faults_when_counted, hoisting_obstacle
 from eqloop.analysis.linear import INDEX_MAX, Linear
 from eqloop.analysis.nest_analysis import NestAnalysis, has_dimension
 from eqloop.analysis.values import symbols
@@ -29,7 +30,7 @@ def fusible(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
     extent = analysis.extent(inner)
     if inner.affine and extent.count is None and any(map(has_dimension, extent.lower + extent.upper)):
         return f"the trip count of {inner} depends on a loop index, so dividing by it would not be affine"
-    return None
+    return hoisting_obstacle(analysis, outer, inner, joined=True)
 
 
 def contiguous(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
@@ -45,6 +46,8 @@ def contiguous(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
     columns = analysis.extent(inner).upper[0]
     if any(map(analysis.nest.op.defines, symbols(columns))):
         return f"the bound of {inner} is computed inside the nest"
+    if columns.terms and faults_when_counted(analysis, inner):
+        return f"the bound of {inner} could be undefined in a check ahead of the nest"
     for access in analysis.effects.all():
         row, column = axis_of(analysis, access, outer), axis_of(analysis, access, inner)
         if row is None and column is None:

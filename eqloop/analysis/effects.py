@@ -26,6 +26,7 @@ class Access:
     base: Value  # the memref, without the views that the nest takes of it
     subscripts: tuple[Linear, ...] | None  # None for the whole memref
     plain: bool  # one element, unconditionally, with no attribute: it can be written out anew
+    wraps: bool = False  # the subscripts are right only modulo 2^64
 
 
 @dataclass
@@ -80,4 +81,5 @@ def _accesses(op: Operation, run: Run, nest: Nest, bounds: ValueBounds, conditio
     if type_ is None or len(type_.shape) != len(subscripts):
         return [whole(memref, writes)]
     plain = not conditional and not op.attributes
-    return [Access(op, run, writes, memref, underlying(memref, nest.op), subscripts, plain)]
+    wraps = "map" not in op.properties and subscripts != tuple(map(bounds.exact, indices))
+    return [Access(op, run, writes, memref, underlying(memref, nest.op), subscripts, plain, wraps)]

@@ -5,6 +5,7 @@ The answers hold however the nest has already been reordered, since they speak o
 
 from __future__ import annotations
 
+from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.loops.model import Cell, Declare, Loop, Run, Yield
 from eqloop.mlir.ir import Operation, Region, Value
@@ -32,7 +33,7 @@ def uniform(analysis: NestAnalysis, loop: Loop) -> str | None:
 def permutable(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
     if reducing := next((loop for loop in (outer, inner) if loop.reduces), None):
         return f"{reducing} has a reduction"
-    return _crossing(analysis, outer, inner)
+    return _crossing(analysis, outer, inner) or hoisting_obstacle(analysis, outer, inner, joined=False)
 
 
 def _crossing(analysis: NestAnalysis, outer: Loop, inner: Loop, strict: bool = False) -> str | None:

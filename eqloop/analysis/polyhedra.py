@@ -35,6 +35,9 @@ class Meeting:
             for loop in access.run.loop.path:
                 constraints += self._domain(loop, side)
         for first, second in zip(earlier.subscripts or (), later.subscripts or (), strict=True):
+            # 3 * n and 3 * m + 1 differ as integers, but can be equal once they have wrapped.
+            if (earlier.wraps or later.wraps) and first.terms != second.terms and not (first.fits() and second.fits()):
+                continue
             if self._has_small_strides(first) and self._has_small_strides(second):
                 constraints += self._relate(first, 0, "=", second, 1)
         moves = tuple((self._index(loop, 0), self._index(loop, 1)) for loop in inner)

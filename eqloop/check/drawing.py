@@ -32,10 +32,13 @@ class Input:
 
 
 class Drawing:
-    def __init__(self, parameters: Sequence[Value], operations: Sequence[Operation], has_events: bool) -> None:
+    def __init__(
+        self, parameters: Sequence[Value], operations: Sequence[Operation], has_events: bool, overlaps: bool = True
+    ) -> None:
         """`operations` are those of both files, whose constants are worth trying."""
         self._parameters = parameters
         self._has_events = has_events
+        self._overlaps = overlaps
         self._constants = sorted({0, *(n for op in operations for n in _integers(op))}, key=lambda n: (abs(n), n))
         self._floats = [*sorted({x for op in operations for x in _floats(op)}), *SPECIAL_FLOATS]
         self._open_sizes = sum(type_.shape.count(None) for p in parameters if (type_ := shaped(p.type)))
@@ -96,7 +99,8 @@ class Drawing:
                 arguments.append(wrap(number, bits))
             else:
                 arguments.append(len(arguments))
-        self._overlap(draw, arguments)
+        if self._overlaps:
+            self._overlap(draw, arguments)
         return Input(tuple(arguments), draw(st.integers(0, 999)) if self._has_events else 0)
 
     def _float(self, draw: st.DrawFn, daring: int) -> float:

@@ -38,10 +38,12 @@ def verify(
     steps: int = DEFAULT_STEPS,
     native: bool = True,
     given: Input | None = None,
+    assume_no_alias: bool = False,
 ) -> Verdict:
     """Checks one function, or all of BEFORE's. With `given`, that is the only input.
 
-    `steps` limits each run of BEFORE. Raises EqloopError if a file cannot be read, or BEFORE lacks the function.
+    `steps` limits each run of BEFORE. With `assume_no_alias`, no memrefs are drawn that overlap each other.
+    Raises EqloopError if a file cannot be read, or BEFORE lacks the function.
     """
     first, second = Program(read(before)), Program(read(after))
     names = list(first.functions) if function is None else [first.function(function).name]
@@ -51,7 +53,7 @@ def verify(
     for name in names:
         verdict = _without_running(first, second, name)
         if verdict is None:
-            trials = Trials(Side(first, name), Side(second, name))
+            trials = Trials(Side(first, name), Side(second, name), assume_no_alias)
             try:
                 if given is None:
                     _explore(trials, seed, examples, steps)
@@ -87,7 +89,8 @@ def _explore(trials: Trials, seed: int, examples: int, steps: int) -> None:
     if not before.function.parameters and not before.unknown:
         trials.attempt(Input(()), max(steps, work))
         return
-    drawing = Drawing(before.function.parameters, before.operations + trials.after.operations, bool(before.unknown))
+    operations = before.operations + trials.after.operations
+    drawing = Drawing(before.function.parameters, operations, bool(before.unknown), not trials.assume_no_alias)
     _search(trials, drawing.inputs(large=False), seed, examples - examples // 4, min(steps, _QUICK_STEPS), work // 2)
     for edges in drawing.edges(trials.fullest) if trials.fullest else []:
         if trials.counterexample is None:

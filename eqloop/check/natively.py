@@ -27,7 +27,8 @@ def compare_natively(trials: Trials, seed: int, steps: int) -> None:
     inputs = _likely_valid(trials, steps)
     if not inputs:
         raise EqloopError("no input was found on which BEFORE is likely to be defined")
-    overlaps = _OVERLAPS if signature.may_overlap and sum(bool(p.memref) for p in signature.parameters) > 1 else ()
+    may_overlap = signature.may_overlap and not trials.assume_no_alias
+    overlaps = _OVERLAPS if may_overlap and sum(bool(p.memref) for p in signature.parameters) > 1 else ()
     cases = [(given, None) for given in inputs] + [(inputs[0], overlap) for overlap in overlaps]
     with TemporaryDirectory(prefix="eqloop-") as folder:
         before, after = (native.build(side.program.module.source.text, signature, Path(folder)) for side in sides)
@@ -57,7 +58,9 @@ def _likely_valid(trials: Trials, steps: int) -> list[Input]:
     side = trials.before
     found: list[Input] = []
     for given in list(distinct.values())[: 4 * _INPUTS]:
-        if len(found) < _INPUTS and side.program.run(side.function.name, given.arguments, steps=steps).too_long:
+        if len(found) == _INPUTS:
+            break
+        if side.program.run(side.function.name, given.arguments, steps=steps, exact_affine=True).too_long:
             found.append(given)
     return found
 

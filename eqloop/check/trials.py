@@ -53,8 +53,9 @@ class Side:
 
 
 class Trials:
-    def __init__(self, before: Side, after: Side) -> None:
+    def __init__(self, before: Side, after: Side, assume_no_alias: bool = False) -> None:
         self.before, self.after = before, after
+        self.assume_no_alias = assume_no_alias
         self.work = 0  # about the number of steps so far
         self.counterexample: Counterexample | None = None  # the latest, which shrinking makes the smallest
         self.doubt = ""
@@ -108,7 +109,13 @@ class Trials:
         self, side: Side, given: Input, steps: int, like: Outcome | None = None, impatient: bool = False
     ) -> Outcome:
         outcome = side.program.run(
-            side.function.name, given.arguments, steps=steps, world=given.world, like=like, impatient=impatient
+            side.function.name,
+            given.arguments,
+            steps=steps,
+            world=given.world,
+            like=like,
+            impatient=impatient,
+            exact_affine=side is self.before,
         )
         cells = sum(len(value.buffer.cells) for value in outcome.arguments if isinstance(value, MemRef))
         self.work += outcome.steps + cells + 200 * len(outcome.events)

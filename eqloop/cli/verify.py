@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--steps", type=whole_number, default=DEFAULT_STEPS, metavar="N", help="discard inputs that take more ops"
     )
     parser.add_argument("--no-native", action="store_true", help="never build and run the files as machine code")
+    parser.add_argument("--assume-no-alias", action="store_true", help="draw no memrefs that overlap each other")
     add_call_options(parser)
 
 
@@ -62,6 +63,7 @@ def _verify(arguments: argparse.Namespace) -> int:
         steps=arguments.steps,
         native=not arguments.no_native,
         given=given,
+        assume_no_alias=arguments.assume_no_alias,
     )
     for function in verdict.functions:
         repeat = f"  repeat with: {_command(arguments, function)}\n" if function.counterexample else ""
@@ -80,4 +82,5 @@ def _command(arguments: argparse.Namespace, verdict: FunctionVerdict) -> str:
     else:
         options += [("seed", arguments.seed, 0), ("examples", arguments.examples, DEFAULT_EXAMPLES)]
     words = [f"--{name}={value}" for name, value, default in options if value != default]
+    words += ["--assume-no-alias"] * arguments.assume_no_alias
     return shlex.join(["eqloop", "verify", *files, *words])

@@ -54,10 +54,11 @@ def bound_results(expression: Linear, kind: str, floors: Sequence[Linear] = ()) 
     # Only the winning operand is sure to make a dividend natural.
     general = expression.substitute(lambda part: None if part == atom else _without_assumptions(part, atom))
     spread = [general.substitute({atom: operand}.get) for operand in atom.operands]  # type: ignore[arg-type]
-    if signs in ({1}, {-1}) and all(map(_cannot_overflow, spread)):
+    if signs in ({1}, {-1}) and all(map(_dividends_fit, spread)):
         if (atom.kind == kind) != (signs == {1}):
             spread = [part for part in spread if not any(never_exceeds(part, floor) for floor in floors)] or spread[:1]
-        if (atom.kind == kind) == (signs == {1}) or len(spread) == 1:
+        # A result that loses is still computed, and would win if it wrapped.
+        if ((atom.kind == kind) == (signs == {1}) or len(spread) == 1) and all(map(_fits, spread)):
             return list(dict.fromkeys(result for part in spread for result in bound_results(part, kind, floors)))
     raise UndecidedError(extremes[0])
 
@@ -82,7 +83,21 @@ def _signs(expression: Linear, target: Compound) -> set[int]:
     return found
 
 
-def _cannot_overflow(expression: Linear) -> bool:
+def _fits(expression: Linear) -> bool:
+    """Intervals lose that `a + (b - a) floordiv k * k` lies near b, so each quotient is also tried without rounding."""
+    if expression.fits():
+        return True
+    rest, slack = Linear(expression.constant), 0
+    for atom, k in expression.terms.items():
+        divisor = atom.operands[1].number if isinstance(atom, Compound) and atom.kind.endswith("div") else None
+        if isinstance(atom, Compound) and divisor and k > 0 and k % divisor == 0:
+            rest, slack = rest + atom.operands[0] * (k // divisor), slack + k - k // divisor
+        else:
+            rest += Linear(0, {atom: k})
+    return rest.fits() and (rest - slack).fits()
+
+
+def _dividends_fit(expression: Linear) -> bool:
     dividends = [x.operands[0] for x in expression.atoms() if isinstance(x, Compound) and x.kind in ("div", "mod")]
     return all(dividend.fits() for dividend in dividends)
 

@@ -46,6 +46,10 @@ def _atom(builder: Builder, atom: Atom, type_: str) -> Name:
     for other in others:
         if atom.kind in _INDEX_OPS:
             result = builder.binary(_INDEX_OPS[atom.kind], result, other, here=here)
+        elif may_fault and not any(name.is_dimension for name in names_of(Linear(0, {atom: 1}))):
+            # Only an affine map divides so. An arith op that can fault would not give an affine symbol, and this does.
+            map_ = f"affine_map<()[s0, s1] -> (s0 {'floordiv' if atom.kind == 'div' else 'mod'} s1)>"
+            result = builder.pure("t", "index", f"affine.apply {map_}()[", result, ", ", other, "]", here=True)
         else:
             result = _rounding_down(builder, atom.kind, result, other, may_fault)
     return builder.cast(result, type_)
@@ -60,8 +64,11 @@ def _rounding_down(builder: Builder, kind: str, dividend: Name, divisor: Name, h
     return builder.binary("addi", remainder, builder.binary("andi", borrow, divisor))
 
 
-def count_trips(builder: Builder, lower: Name, upper: Name, step: Linear, unsigned: bool) -> Name:
-    """Exact for any bounds: their distance always fits the loop's own type as an unsigned number."""
+def count_trips(builder: Builder, lower: Name, upper: Name, step: Linear, unsigned: bool, here: bool) -> Name:
+    """Exact for any bounds: their distance always fits the loop's own type as an unsigned number.
+
+    `here` is for a step that may be poison, by which nothing may be divided any earlier than the loop is reached.
+    """
     type_ = lower.type
     distance = builder.binary("subi", builder.binary("maxui" if unsigned else "maxsi", upper, lower), lower, "span")
     if step.number != 1:
@@ -69,6 +76,6 @@ def count_trips(builder: Builder, lower: Name, upper: Name, step: Linear, unsign
         if step.number is None:
             # An empty loop, or one that is never reached, may have a step of zero.
             divisor = builder.binary("maxui", divisor, one, "step")
-        partial = builder.binary("minui", builder.binary("remui", distance, divisor), one)
-        distance = builder.binary("addi", builder.binary("divui", distance, divisor), partial, "trips")
+        partial = builder.binary("minui", builder.binary("remui", distance, divisor, here=here), one)
+        distance = builder.binary("addi", builder.binary("divui", distance, divisor, here=here), partial, "trips")
     return builder.cast(distance, "index", unsigned=True)

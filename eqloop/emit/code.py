@@ -107,7 +107,7 @@ class Repeat:
     dialect: str
     parallel: bool
     runs: Name | None  # whether there is an iteration; None if there always is
-    is_source_range: bool
+    guardable: bool  # the check ahead of the nest may take `runs` over
     carried: list[Carried] = field(default_factory=list)
     reduced: list[Name] = field(default_factory=list)
 

@@ -6,11 +6,12 @@ from eqloop.analysis.linear import INDEX_MAX, INDEX_MIN, Atom, Linear
 from eqloop.analysis.nest_analysis import NestAnalysis, is_affine_index
 from eqloop.analysis.values import Symbol, symbols
 from eqloop.emit.affine_forms import index_value
+from eqloop.emit.annotation import set_attribute
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Line, Name, Text
 from eqloop.emit.lanes import Lane
-from eqloop.emit.templates import attribute_place, template
+from eqloop.emit.templates import template
 from eqloop.loops.purity import is_pure
 from eqloop.mlir.ir import Mention, Operation, Value
 from eqloop.mlir.source import EqloopError
@@ -90,12 +91,12 @@ class Copier:
         lane.values[result] = self._bounded(name, result)
         return name
 
-    def copy(self, op: Operation, lane: Lane, attribute: str | None = None) -> None:
-        place = attribute_place(op) if attribute else None
+    def copy(self, op: Operation, lane: Lane, attribute: tuple[str, str] | None = None) -> None:
+        edit = set_attribute(op, *attribute) if attribute else None
         defined: dict[Value, Name] = {}
-        text = self.text(op, lane, op.start, place[0] if place else op.end, defined)
-        if place:
-            text += [place[1].format(attribute), *self.text(op, lane, place[0], op.end, defined)]
+        text = self.text(op, lane, op.start, edit.start if edit else op.end, defined)
+        if edit:
+            text += [edit.text, *self.text(op, lane, edit.end, op.end, defined)]
         inputs = [part for part in text if isinstance(part, Name) and part not in defined.values()]
         for result in (result for result in op.results if result.base):
             name = lane.values[result] = self._bounded(self._defined(result, defined), result)

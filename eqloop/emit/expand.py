@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from eqloop.analysis.hazards import is_testable, must_be_reached
 from eqloop.analysis.linear import Linear, combine, never_exceeds
 from eqloop.analysis.vectors import maskable
 from eqloop.emit.affine_forms import UndecidedError, applied, at_least
 from eqloop.emit.arithmetic import compute
-from eqloop.emit.code import Branch, Name
+from eqloop.emit.code import Block, Branch, Name
 from eqloop.emit.lanes import Lane, Piece
 from eqloop.emit.repeats import Repeats, Slots
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
+from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
 from eqloop.search import terms
-from eqloop.search.terms import For, Int, Jammed, Let, Term, Unrolled, Vector
+from eqloop.search.terms import For, Int, Jammed, Let, Term, Unrolled, Var, Vector
 
 
 class Expander:
@@ -26,9 +28,12 @@ class Expander:
         self._builder = self._copier.builder
         self._spans = Spans(self._copier)
         self._repeats = Repeats(statements, self._spans, self.expand)
+        self._entered: list[Loop] = []  # those that the enclosing scf.if ops have found not to be empty
 
     def expand(self, term: Term, lanes: list[Lane]) -> None:
-        if isinstance(term, terms.Statements):
+        if isinstance(term, terms.Binder | Let) and (passed := self._passed_loop(term.var, lanes[0])):
+            self._if_entered(passed, term, lanes)
+        elif isinstance(term, terms.Statements):
             for lane in lanes:
                 self._statements.emit(self._copier.nest.run(term.run), lane)
         elif isinstance(term, terms.Seq):
@@ -44,6 +49,34 @@ class Expander:
         else:
             assert isinstance(term, Jammed | Let)
             self._by_cases(term, lanes, lambda: self.expand(term.body, self._repeats.enter(term, lanes)))
+
+    def _passed_loop(self, var: Var, lane: Lane) -> Loop | None:
+        """A loop that was around this one in the source, is not yet, and has to be known not to be empty."""
+        analysis, rewritten = self._copier.analysis, self._copier.rewritten
+        for loop in (analysis.nest.loops[name] for name in var.loops):
+            passed = [
+                x for x in loop.path[:-1] if rewritten.defines(x.header.index) and lane.find(x.header.index) is None
+            ]
+            needed = [at for at, x in enumerate(passed) if must_be_reached(analysis, x, loop, x.name in var.loops)]
+            # The test of one loop is itself defined only inside the loops around it.
+            for outer in passed[: max(needed, default=-1) + 1]:
+                if outer not in self._entered and not analysis.extent(outer).fewest and is_testable(analysis, outer):
+                    return outer
+        return None
+
+    def _if_entered(self, passed: Loop, term: Term, lanes: list[Lane]) -> None:
+        """All the term's statements were inside that loop, so it does nothing if the loop is empty."""
+        slots = Slots(self._copier.nest, term, lanes)
+        test, before = self._spans.has_iteration(passed, lanes[0]), slots.names
+        self._entered.append(passed)
+        try:
+            with self._builder.nested() as block:
+                self.expand(term, lanes)
+        finally:
+            self._entered.pop()
+        arms = [(block, slots.names), (Block(block.level), before)]
+        slots.values = results = self._repeats.fresh(slots)
+        self._builder.add(Branch(["scf.if ", test], "scf", arms, results))
 
     def _unrolled(self, term: Unrolled, lanes: list[Lane]) -> None:
         # Every copy is bound before any is emitted, since binding can call for a case split.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from eqloop.analysis.linear import INDEX_MAX, Compound, Linear, maximum, minimum, never_exceeds
 from eqloop.analysis.nest_analysis import NestAnalysis
-from eqloop.emit.affine_forms import applied, bound_results, inline
+from eqloop.emit.affine_forms import UndecidedError, applied, bound_results, inline, is_affine
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Name, Text, commas
@@ -32,7 +32,17 @@ def dimension(analysis: NestAnalysis, loop: Loop, var: Var, span: Span, level: i
     extent, step = analysis.extent(loop), span.step.number
     keeps_step = var.kind == "Index" and (step is None or step == extent.step.number)
     direct = keeps_step or (step is not None and 0 < step < 2 ** ((64 if var.counts else loop.header.bits) - 1))
-    counts = var.counts or not direct
+    try:
+        return _dimension(analysis, loop, var, span, level, direct)
+    except UndecidedError:
+        # Bounds on the count are nearer to zero than bounds on the index, and so may be safe where those are not.
+        if not direct or not is_affine(span.first):
+            raise
+        return _dimension(analysis, loop, var, span, level, direct=False)
+
+
+def _dimension(analysis: NestAnalysis, loop: Loop, var: Var, span: Span, level: int, direct: bool) -> Dimension:
+    extent, counts = analysis.extent(loop), var.counts or not direct
     hint = "_".join(name.partition("#")[0] for name in var.loops)
     type_ = "index" if counts else loop.header.type
     index = Name(hint=hint, type=type_, level=level, depth=level, is_dimension=loop.affine)

@@ -139,7 +139,7 @@ class Registers:
         """The loop's own accesses prove its places valid only if it has an iteration."""
         if loop.runs is None:
             return nodes
-        if self._has_guard and loop.is_source_range and loop.runs.level == 0:
+        if self._has_guard and loop.guardable and loop.runs.level == 0:
             self.nonempty.append(loop.runs)
             return nodes
         results = [value.result for value in loop.carried[: len(initial)]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from eqloop.analysis.hazards import faults_when_counted
 from eqloop.emit.code import Carried, Line, Name, Repeat, Text, commas
 from eqloop.emit.headers import Dimension, dimension, has_iteration, parallel_header, sequential_header
 from eqloop.emit.lanes import Lane
@@ -90,9 +91,8 @@ class Repeats:
         carried = list(map(Carried, initial, arguments, yielded, results))
         after = f" : {one.index.type}" * (one.index.type != "index")
         dialect = "affine" if loop.affine else "scf"
-        self._builder.add(
-            Repeat(header, after, body, _trailer(loop), dialect, False, runs, span.is_source_range, carried)
-        )
+        guardable = span.is_source_range and not faults_when_counted(self._copier.analysis, loop)
+        self._builder.add(Repeat(header, after, body, _trailer(loop), dialect, False, runs, guardable, carried))
 
     def agree(self, term: For, lanes: list[Lane]) -> bool:
         """Whether a parallel loop has the same ranges in all the lanes."""
@@ -120,7 +120,8 @@ class Repeats:
             self._expand(band[-1].body, inside)
             if ending := self._ending(loop, slots, inside[0]):
                 reducers = loop.op.body.operations[-1].size * len(slots.keys) // len(loop.cells) if slots.keys else 0
-                self._builder.add(Line(ending, size=reducers))
+                opaque = bool(slots.keys) and loop.runs[-1] in self._copier.analysis.effects.unknown
+                self._builder.add(Line(ending, opaque=opaque, size=reducers))
         results = self.fresh(slots)
         dialect = "affine" if loop.affine else "scf"
         self._builder.add(Repeat(header, "", body, _trailer(loop), dialect, True, runs, False, reduced=results))

@@ -21,7 +21,7 @@ from eqloop.loops.headers import initial_values
 from eqloop.loops.model import Declare, Loop
 from eqloop.mlir.ir import Operation
 from eqloop.search import terms
-from eqloop.search.terms import Apart, By, For, Jammed, Seq, Term, Vector, steps_of
+from eqloop.search.terms import Apart, By, For, Jammed, Seq, Term, Var, Vector, steps_of
 
 
 @dataclass(frozen=True)
@@ -81,13 +81,17 @@ def _in_sequence(term: Term) -> list[Term]:
 def _shares(term: Term, analysis: NestAnalysis, style: Style) -> bool:
     loops = analysis.nest.loops
     for part in terms.walk(term):
-        if isinstance(part, Vector) or (isinstance(part, terms.Binder) and part.var.kind == "Flat"):
+        if isinstance(part, Vector) or (isinstance(part, terms.Binder | terms.Let) and _flattens(part.var)):
             return True
         if isinstance(part, Jammed) and not style.annotate:
             loop = loops[part.var.loops[-1]]
             if not style.literal or any(inner.op is not loop.op for inner in loop.inner):
                 return True
     return False
+
+
+def _flattens(var: Var) -> bool:
+    return var.kind == "Flat" or any(map(_flattens, var.parts))
 
 
 def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Replacement:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from eqloop.analysis.hazards import may_be_poison
 from eqloop.analysis.linear import INDEX_MAX, Atom, Linear, combine, maximum, minimum
 from eqloop.analysis.values import evaluate_affine
 from eqloop.emit.affine_forms import require_decided
 from eqloop.emit.arithmetic import compute, count_trips, names_of
+from eqloop.emit.code import Name
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
 from eqloop.loops.headers import Bound
@@ -99,6 +101,13 @@ class Spans:
             lane.flattened = (*lane.flattened, loops)
             lane.values |= {loop.header.index: value if loop is loops[-1] else Linear() for loop in loops}
 
+    def has_iteration(self, loop: Loop, lane: Lane) -> Name:
+        """Of the loop as the source has it."""
+        header, builder = loop.header, self._copier.builder
+        end = minimum(*(self._bound(bound, lane) for bound in header.upper))
+        sides = (compute(builder, bound, header.type) for bound in (self._first(loop, lane), end))
+        return builder.compare("ult" if header.unsigned else "slt", *sides)
+
     def _bound(self, bound: Bound, lane: Lane) -> Linear:
         used = bound.used
         inputs = [self._copier.operand(value, lane) if value in used else Linear() for value in bound.operands]
@@ -118,7 +127,8 @@ class Spans:
         if header.type == "index" and extent.ordered and step.number and (fits or on_dimensions):
             return combine("udiv", [maximum(end, first) - first + (step.number - 1), step])
         lower, upper = (compute(builder, bound, header.type) for bound in (first, end))
-        trips = count_trips(builder, lower, upper, step, header.unsigned)
+        here = may_be_poison(self._copier.analysis.bounds, header.step.used)
+        trips = count_trips(builder, lower, upper, step, header.unsigned, here)
         trips.low, trips.high = 0, min(extent.most, INDEX_MAX)
         return Linear(0, {trips: 1})
 

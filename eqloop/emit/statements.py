@@ -85,7 +85,7 @@ class Statements:
             self._vectorizer.emit(op, lane)
         elif not self.sharing:
             annotated = self._annotate and lane.copy is not None
-            self.copier.copy(op, lane, f"unrolled_iteration = {lane.copy} : ui32" if annotated else None)
+            self.copier.copy(op, lane, ("unrolled_iteration", f"{lane.copy} : ui32") if annotated else None)
         elif (access := self.copier.analysis.effects.plain(op)) is None:
             if is_speculatable(op):
                 self.copier.share(op, lane)

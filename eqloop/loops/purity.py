@@ -32,13 +32,13 @@ def is_speculatable(op: Operation) -> bool:
         type_, axis = shaped(op.operands[0].type), constant(op.operands[1])
         return type_ is not None and axis is not None and 0 <= axis < len(type_.shape)
     if op.name in AFFINE_ARITHMETIC:
-        return all(_divides_safely(result) for result in op.properties["map"].results)
+        return all(divides_safely(result) for result in op.properties["map"].results)
     return (op.name in ELEMENTWISE and op.name != "math.ipowi") or op.name in CONSTANTS
 
 
-def _divides_safely(expression: AffineExpr) -> bool:
+def divides_safely(expression: AffineExpr) -> bool:
     if not isinstance(expression, Binary):
         return True
     by_constant = isinstance(expression.right, int) and expression.right > 0
     safe = expression.operator in "+-*" or by_constant
-    return safe and _divides_safely(expression.left) and _divides_safely(expression.right)
+    return safe and divides_safely(expression.left) and divides_safely(expression.right)

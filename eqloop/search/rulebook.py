@@ -90,6 +90,13 @@ class Rulebook:
         kept = {*names, *BUILT_IN}
         return Rulebook(tuple(x for x in self.commands if not isinstance(x, Rule) or x.family in kept))
 
+    def alone(self, rule: Rule) -> Rulebook:
+        """Leaves out the other users' rules, and the other clauses of this one that make steps."""
+        rivals = [other for other in self.rules if other.family == rule.family and other is not rule]
+        dropped = {other.name for other in rivals if other.makes_steps}
+        kept = self.only([rule.family]).commands
+        return Rulebook(tuple(x for x in kept if not isinstance(x, Rule) or x.name not in dropped))
+
     def without(self, rule: Rule, premise: Premise) -> Rulebook:
         """A mutant, for testing the checker."""
         mutant = replace(rule, premises=tuple(other for other in rule.premises if other is not premise))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eqloop.mlir.source import EqloopError
-from eqloop.search.egraph import engine_for
+from eqloop.search.egraph import NODE_LIMIT, engine_for
 from eqloop.search.facts import Facts
 from eqloop.search.offers import WHOLE, offer_step, shape_of
 from eqloop.search.refusals import find_refusals
@@ -81,7 +81,7 @@ class Applied:
     refused: dict[Step, str]  # the steps that were not taken, each with the reason
 
 
-def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook) -> Applied:
+def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook, node_limit: int = NODE_LIMIT) -> Applied:
     """Takes as many of the steps as the rules allow."""
     engine = engine_for(rulebook.only(step.rule for step in steps))
     meanings = [(position, meant) for position, step in enumerate(steps) for meant in _meanings(step, facts)]
@@ -90,7 +90,7 @@ def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook) -> Appl
     def position_of(step: Step) -> int | None:
         return positions.get(step, positions.get(step._replace(arguments=(WHOLE,))))
 
-    with engine.saturated(facts, [offer_step(meant) for meant in positions]) as saturation:
+    with engine.saturated(facts, [offer_step(meant) for meant in positions], node_limit) as saturation:
         term = Space(saturation.root).following(position_of)
         taken = {position_of(step) for step in steps_of(term)}
         missed = [step for position, step in enumerate(steps) if position not in taken]

@@ -51,6 +51,7 @@ class Machine:
     guide: Sequence[Event] = ()  # the events of the run that this one will be compared with
     observer: Callable[[LoopRun], None] | None = None
     impatient: bool = False  # gives up on a loop that looks too long after one iteration
+    exact_affine: bool = False  # an affine expression that overflows is undefined, and does not wrap
     entered: dict[Block, bool] = field(default_factory=dict)
     races: Races = field(default_factory=Races)
     events: list[Event] = field(default_factory=list)
@@ -106,10 +107,10 @@ class Machine:
         counts = []
         for lower, upper, step in dimensions:
             counts.append(_trip_count(lower, upper, step))
-            if not counts[-1]:
-                return iter(())
             if lower + counts[-1] * step >= 2**63:
                 raise Undefined("the loop's increment overflows")
+        if not all(counts):
+            return iter(())
         ranges = [range(*dimension) for dimension in dimensions]
         points = itertools.product(*ranges) if max(counts, default=0) <= _SHORT_RANGE else _lazy_product(ranges)
         return self.races.iterations(self._paced(points, math.prod(counts)))
@@ -130,7 +131,7 @@ class Machine:
 
 def _trip_count(lower: Any, upper: Any, step: Any) -> int:
     if not lower < upper:
-        defined(lower, upper)
+        defined(lower, upper, step)
         return 0
     if not step > 0:
         defined(step)

@@ -84,11 +84,13 @@ class Program:
         observer: Callable[[LoopRun], None] | None = None,
         world: int = 0,
         impatient: bool = False,
+        exact_affine: bool = False,
     ) -> Outcome:
         """One call. `like` is the outcome that this one will be compared with, and `world` seeds the unknown ops.
 
         The observer gets each execution of a loop once that has ended. An impatient run gives up on a loop that
-        looks too long after one iteration. Raises EqloopError if the function cannot be interpreted.
+        looks too long after one iteration. With `exact_affine`, an affine expression that overflows is undefined,
+        as it is for the original of a transformation. Raises EqloopError if the function cannot be interpreted.
         """
         function, observed = self.function(name), observer is not None
         if len(arguments) != len(function.parameters):
@@ -96,7 +98,7 @@ class Program:
             message = f"@{function.name} takes {len(function.parameters)} arguments ({wanted}), not {len(arguments)}"
             raise EqloopError(message, self.module.place(function.operations[0]))
         machine = Machine(steps, lambda op: self._compile((op,), observed), world, like.events if like else ())
-        machine.observer, machine.impatient = observer, impatient
+        machine.observer, machine.impatient, machine.exact_affine = observer, impatient, exact_affine
         outcome, compiled = Outcome(self, function), self._compile(function.operations, observed)
         try:
             outcome.arguments = make_arguments(machine, function.parameters, arguments)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, merged
-from eqloop.check.interpreter.compiler.scalar_ops import wrapped
 from eqloop.check.interpreter.integers import truncated, wrap
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.values import Poison, Undefined, Unsupported, defined
@@ -32,6 +31,17 @@ _DIVISIONS = {
 }
 
 
+def _overflowed(machine: Machine, value: Any) -> Any:
+    if machine.exact_affine and type(value) is not Poison:
+        raise Undefined("an affine expression overflows")
+    return wrap(value, 64)
+
+
+def _fitted(code: Code, exact: str, lowest: int = -(2**63)) -> str:
+    name = code.temporary()
+    return f"({name} if {lowest} <= ({name} := {exact}) < {2**63} else {code.constant(_overflowed)}(m, {name}))"
+
+
 def _unwrapped(code: Code, expression: AffineExpr, inputs: Sequence[str]) -> str:
     """Right modulo 2^64: sums and products can wrap once, at the end."""
     if isinstance(expression, int):
@@ -40,7 +50,9 @@ def _unwrapped(code: Code, expression: AffineExpr, inputs: Sequence[str]) -> str
         return inputs[expression.position]
     left, right = _unwrapped(code, expression.left, inputs), _unwrapped(code, expression.right, inputs)
     if expression.operator in _DIVISIONS:
-        return f"{code.constant(_DIVISIONS[expression.operator])}({left}, {right})"
+        dividend = _fitted(code, left, -(2**63) + (expression.operator == "ceildiv"))
+        divisor = right if isinstance(expression.right, int) else _fitted(code, right)
+        return f"{code.constant(_DIVISIONS[expression.operator])}({dividend}, {divisor})"
     return f"({left} {expression.operator} {right})"
 
 
@@ -51,7 +63,7 @@ def evaluate(code: Code, map_: AffineMap, operands: Sequence[Value]) -> list[str
         text = _unwrapped(code, expression, inputs)
         if not isinstance(expression, int | Input):
             exact, text = text, code.temporary()
-            wrapped(code, text, exact, 64)
+            code.line(f"{text} = {_fitted(code, exact)}")
         results.append(text)
     return results
 

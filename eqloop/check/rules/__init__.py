@@ -1,0 +1,1 @@
+"""Checks rules, their compositions and the analyses, by interpreting generated programs."""

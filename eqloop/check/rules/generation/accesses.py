@@ -1,0 +1,106 @@
+"""The loads and stores of generated programs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied, inlined
+
+
+@dataclass(frozen=True)
+class _Subscript:
+    terms: tuple[tuple[Index, int], ...]
+    offset: int
+    modulus: int | None = None  # where nothing else keeps it inside the array
+
+    @property
+    def operands(self) -> list[Index]:
+        return [index for index, _ in self.terms]
+
+    @property
+    def is_affine(self) -> bool:
+        return all(index.role != "plain" for index in self.operands)
+
+    def __str__(self) -> str:
+        parts = [f"{index.name} " + f"* {k}" * (k != 1) for index, k in self.terms]
+        total = " + ".join(parts + [str(self.offset)] * (bool(self.offset) or not parts))
+        return f"({total}) mod {self.modulus}" if self.modulus else total
+
+
+@dataclass(frozen=True)
+class Place:
+    dialect: str
+    text: str  # the memref, its subscripts and its type
+
+
+def _fitted(terms: tuple[tuple[Index, int], ...], shift: int, size: int) -> _Subscript:
+    low = sum(k * (index.low if k > 0 else index.high) for index, k in terms)
+    high = sum(k * (index.high if k > 0 else index.low) for index, k in terms)
+    offset = max(0, -low) + shift
+    return _Subscript(terms, offset) if high + offset < size else _Subscript(terms, shift, size)
+
+
+def _subscript(writer: Writer, scope: Scope, buffer: Buffer, axis: int) -> _Subscript:
+    random, taste = writer.random, writer.taste
+    if scope.owned and buffer is scope.buffers[0] and axis in scope.owned:
+        return _fitted(((scope.owned[axis], 1),), 0, buffer.size)
+    position = axis + taste.depth - buffer.rank
+    aligned = scope.loops[position : position + 1] if position >= 0 else []
+    if taste.dense:
+        return _Subscript(tuple((index, 1) for index in aligned), 0)
+    known = scope.loops + scope.indices
+    if known and writer.chance(taste.scrambled):
+        chosen = random.sample(known, min(len(known), random.randint(1, 2)))
+        chosen += [writer.size("%lo")] * writer.chance(0.2)
+        return _fitted(tuple((x, random.choice((1, 1, 2, -1))) for x in chosen), random.randint(0, 2), buffer.size)
+    if scope.loops and writer.chance(0.05 if buffer is scope.buffers[0] else 0.3):
+        aligned = [random.choice(scope.loops)]
+    return _fitted(
+        tuple((index, 1) for index in aligned), random.randint(0, 2) * writer.chance(taste.stencil), buffer.size
+    )
+
+
+def _computed(writer: Writer, subscript: _Subscript) -> str:
+    if subscript.is_affine and writer.chance(0.3 * writer.taste.affine) and not writer.taste.dense:
+        return writer.value(f"affine.apply {applied([str(subscript)], subscript.operands)}", "at")
+    parts = [x.name if k == 1 else writer.binary("muli", x.name, writer.constant(k)) for x, k in subscript.terms]
+    total, *rest = parts + ([writer.constant(subscript.offset)] if subscript.offset or not parts else [])
+    for part in rest:
+        total = writer.binary("addi", total, part)
+    return writer.binary("remui", total, writer.constant(subscript.modulus)) if subscript.modulus else total
+
+
+def draw_place(writer: Writer, scope: Scope, buffer: Buffer) -> Place:
+    subscripts = [_subscript(writer, scope, buffer, axis) for axis in range(buffer.rank)]
+    if all(subscript.is_affine for subscript in subscripts) and writer.chance(0.9 * writer.taste.affine):
+        dialect, texts = "affine", [inlined(str(subscript), subscript.operands) for subscript in subscripts]
+    else:
+        dialect, texts = "memref", [_computed(writer, subscript) for subscript in subscripts]
+    return Place(dialect, f"{buffer.name}[{', '.join(texts)}] : {buffer.type}")
+
+
+def load(writer: Writer, scope: Scope, place: Place | None = None) -> None:
+    if place is None:
+        written = writer.chance(writer.taste.in_place)
+        place = draw_place(writer, scope, scope.buffers[0] if written else writer.random.choice(scope.buffers[1:]))
+    scope.values.append(writer.value(f"{place.dialect}.load {place.text}", "x"))
+
+
+def mix(writer: Writer, scope: Scope, total: str, term: str) -> str:
+    """Adds the term in a way that remembers the order."""
+    times, plus, factor = ("mulf", "addf", 0.75) if writer.is_float else ("muli", "addi", 3)
+    scaled = writer.binary(times, total, writer.constant(factor, writer.element), writer.element)
+    scope.values.append(writer.binary(plus, scaled, term, writer.element))
+    return scope.values[-1]
+
+
+def store(writer: Writer, scope: Scope) -> None:
+    if not scope.writable:
+        return
+    elsewhere = scope.owned is None and writer.chance(0.2)
+    place = draw_place(writer, scope, writer.random.choice(scope.buffers) if elsewhere else scope.buffers[0])
+    value = scope.values[-1]
+    if writer.chance(0.6):
+        load(writer, scope, place)
+        value = mix(writer, scope, scope.values[-1], value)
+    writer.line(f"{place.dialect}.store {value}, {place.text}")

@@ -1,0 +1,211 @@
+"""The loops of generated programs, with what they carry."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eqloop.check.rules.generation.accesses import mix, store
+from eqloop.check.rules.generation.ranges import Range, affine_range, scf_range
+from eqloop.check.rules.generation.statements import condition, write_run
+from eqloop.check.rules.generation.writer import Index, Scope, Writer, applied, inlined
+
+_INDEX_NAMES = "ijkl"
+
+
+class Typed(NamedTuple):
+    name: str
+    type: str
+
+
+def write_loop(writer: Writer, scope: Scope, threaded: Sequence[Typed] = ()) -> list[Typed]:
+    """Gives its results, which also come into scope. It starts from the `threaded` values, if there are any."""
+    affine = writer.chance(writer.taste.affine)
+    if not threaded and writer.chance(writer.taste.parallel):
+        results = _parallel(writer, scope, affine)
+    else:
+        results = _sequential(writer, scope, affine, threaded)
+    if not threaded:
+        _admit(writer, scope, results)
+    return results
+
+
+def _admit(writer: Writer, scope: Scope, values: Sequence[Typed]) -> None:
+    scope.values += [value.name for value in values if value.type == writer.element]
+    scope.indices += [Index(value.name) for value in values if value.type == "index"]
+
+
+def _index_name(writer: Writer, position: int) -> str:
+    # Sibling loops share a name, as they do in printed MLIR.
+    return f"%{_INDEX_NAMES[position]}" if writer.chance(0.5) else writer.fresh(_INDEX_NAMES[position])
+
+
+def _enter(writer: Writer, scope: Scope, name: str, range_: Range, affine: bool) -> None:
+    if range_.type != "index":
+        name = writer.value(f"arith.index_cast{'ui' * writer.chance(0.5)} {name} : {range_.type} to index")
+    scope.loops.append(Index(name, range_.low, range_.high, "dimension" if affine else "plain"))
+
+
+def _head(writer: Writer, types: list[str]) -> tuple[str, list[Typed]]:
+    name = writer.fresh("r")
+    if len(types) < 2:
+        return f"{name} = " * len(types), [Typed(name, type_) for type_ in types]
+    return f"{name}:{len(types)} = ", [Typed(f"{name}#{at}", type_) for at, type_ in enumerate(types)]
+
+
+def _body(writer: Writer, scope: Scope, carries: bool) -> None:
+    taste = writer.taste
+    if len(scope.loops) >= taste.depth:
+        write_run(writer, scope, stores=not carries or writer.chance(0.5))
+        return
+    if writer.chance(taste.imperfect):
+        write_run(writer, _apart(writer, scope))
+    for _ in range(1 + writer.chance(taste.imperfect / 4)):
+        if writer.chance(taste.opaque / 4):
+            with writer.region(f"{condition(writer, scope)[1]} {{"):
+                write_loop(writer, scope.inner())
+        elif write_loop(writer, scope) and not carries:
+            store(writer, scope)
+    if writer.chance(taste.imperfect):
+        write_run(writer, _apart(writer, scope))
+
+
+def _apart(writer: Writer, scope: Scope) -> Scope:
+    """Often a scope of its own, since a value that crosses from one run to another rules fission out."""
+    return scope.inner() if writer.chance(0.6) else scope
+
+
+def _initial(writer: Writer, scope: Scope) -> Typed:
+    if writer.chance(0.2):
+        return Typed(writer.random.choice([writer.size("%n"), *scope.loops]).name, "index")
+    if writer.chance(writer.taste.opaque / 2):
+        return Typed(writer.parameter("%T", f"tensor<?x{writer.element}>"), f"tensor<?x{writer.element}>")
+    return Typed(writer.recent(scope.values), writer.element)
+
+
+def _sequential(writer: Writer, scope: Scope, affine: bool, threaded: Sequence[Typed]) -> list[Typed]:
+    range_ = affine_range(writer, scope) if affine else scf_range(writer, scope, any_type=True)
+    count = writer.random.choice((1, 1, 2, 3)) * writer.chance(writer.taste.carried)
+    initial = list(threaded) or [_initial(writer, scope) for _ in range(count)]
+    arguments = [Typed(writer.fresh("acc"), value.type) for value in initial]
+    head, results = _head(writer, [value.type for value in initial])
+    index, inner = _index_name(writer, len(scope.loops)), scope.inner()
+    opening, label, closing = _for_text(writer, index, range_, affine, initial, arguments)
+    with writer.region(head + opening, closing):
+        if label:
+            writer.line(label)
+        _enter(writer, inner, index, range_, affine)
+        if arguments and len(inner.loops) < writer.taste.depth and not writer.chance(writer.taste.imperfect):
+            order = writer.random.sample(range(len(arguments)), len(arguments))
+            given = write_loop(writer, inner, [arguments[at] for at in order])
+            yielded = [given[order.index(at)].name for at in range(len(arguments))]
+        else:
+            _admit(writer, inner, arguments)
+            _body(writer, inner, bool(arguments))
+            yielded = [_next(writer, inner, *pair, arguments) for pair in zip(arguments, initial, strict=True)]
+        if yielded or label:
+            types = f" {', '.join(yielded)} : {', '.join(value.type for value in arguments)}" * bool(yielded)
+            writer.line(f"{'affine' if affine else 'scf'}.yield{types}")
+    return results
+
+
+def _for_text(
+    writer: Writer, index: str, range_: Range, affine: bool, initial: list[Typed], arguments: list[Typed]
+) -> tuple[str, str, str]:
+    """The opening, the block's label if the form is generic, and the closing."""
+    types = ", ".join(value.type for value in initial)
+    pairs = ", ".join(f"{argument.name} = {value.name}" for argument, value in zip(arguments, initial, strict=True))
+    carried = f" iter_args({pairs}) -> ({types})" * bool(initial)
+    closing = "}" + ' loc("nest.py":1:2)' * writer.chance(0.05)
+    if affine:
+        lower, upper = (applied(results, range_.operands) for results in (range_.lower, range_.upper))
+        return f"affine.for {index} = max {lower} to min {upper} step {range_.step}{carried} {{", "", closing
+    bounds = [range_.lower[0], range_.upper[0], range_.step]
+    if not writer.chance(writer.taste.generic):
+        header = "{} = {} to {} step {}".format(index, *bounds) + carried
+        return (
+            f"scf.for {'unsigned ' * range_.unsigned}{header}{f' : {range_.type}' * (range_.type != 'index')} {{",
+            "",
+            closing,
+        )
+    operands = [*(Typed(bound, range_.type) for bound in bounds), *initial]
+    label = ", ".join(f"{name}: {type_}" for name, type_ in [(index, range_.type), *arguments])
+    opening = f'"scf.for"({", ".join(x.name for x in operands)}){" <{unsignedCmp}>" * range_.unsigned} ({{'
+    return opening, f"^bb0({label}):", f"}}) : ({', '.join(x.type for x in operands)}) -> ({types})"
+
+
+def _next(writer: Writer, scope: Scope, argument: Typed, initial: Typed, arguments: list[Typed]) -> str:
+    """What a carried value becomes."""
+    random = writer.random
+    if writer.chance(0.25):
+        return random.choice([initial.name, *(other.name for other in arguments if other.type == argument.type)])
+    if argument.type == writer.element:
+        return mix(writer, scope, argument.name, writer.recent(scope.values))
+    if argument.type == "index":
+        index = scope.loops[-1].name
+        total = writer.binary("addi", argument.name, index)
+        return random.choice((index, total, writer.binary("subi", total, random.choice(scope.loops).name)))
+    target = argument.name if writer.chance(0.7) else writer.parameter("%U", argument.type)
+    return writer.value(f"tensor.insert {scope.values[-1]} into {target}[{writer.constant(0)}] : {argument.type}")
+
+
+def _parallel(writer: Writer, scope: Scope, affine: bool) -> list[Typed]:
+    random, rank = writer.random, writer.random.randint(1, min(3, writer.taste.depth - len(scope.loops)))
+    ranges = [affine_range(writer, scope) if affine else scf_range(writer, scope, False) for _ in range(rank)]
+    names = [_index_name(writer, len(scope.loops) + at) for at in range(rank)]
+    kinds = ["addf", "mulf", "maximumf", "reassoc"] if writer.is_float else ["addi", "muli", "andi", "maxsi", "minui"]
+    kinds = kinds[:3] if affine else kinds
+    reductions = random.choices(kinds, k=random.randint(1, 2) * writer.chance(writer.taste.carried))
+    head, results = _head(writer, [writer.element] * len(reductions))
+    if affine:
+        lower, upper = (", ".join(_inline_bound(x, side) for x in ranges) for side in ("max", "min"))
+        listed = ", ".join(f'"{kind}"' for kind in reductions)
+        ending = f" reduce ({listed})"
+    else:
+        lower, upper = ", ".join(x.lower[0] for x in ranges), ", ".join(x.upper[0] for x in ranges)
+        starts = [writer.constant(1, writer.element) if x == "reassoc" else scope.values[-1] for x in reductions]
+        ending = f" init ({', '.join(starts)})"
+    types = ", ".join(result.type for result in results)
+    header = f"({', '.join(names)}) = ({lower}) to ({upper}) step ({', '.join(x.step for x in ranges)})"
+    header += f"{ending} -> ({types})" * bool(reductions)
+    inner = scope.inner()
+    with writer.region(f"{head}{'affine' if affine else 'scf'}.parallel {header} {{"):
+        for name, range_ in zip(names, ranges, strict=True):
+            _enter(writer, inner, name, range_, affine)
+            _own_an_axis(writer, inner)
+        _body(writer, inner, bool(reductions))
+        # Whole numbers add up to the same bits in any order, so a sum that may be regrouped can still be compared.
+        terms = ", ".join(_whole(writer, inner) if x == "reassoc" else writer.recent(inner.values) for x in reductions)
+        if reductions and affine:
+            writer.line(f"affine.yield {terms} : {types}")
+        elif reductions:
+            writer.line(f"scf.reduce({terms} : {types}) " + ", ".join(_reducer(writer, kind) for kind in reductions))
+    return results
+
+
+def _inline_bound(range_: Range, side: str) -> str:
+    results = [inlined(result, range_.operands) for result in (range_.lower if side == "max" else range_.upper)]
+    return f"{side}({', '.join(results)})" if len(results) > 1 else results[0]
+
+
+def _own_an_axis(writer: Writer, scope: Scope) -> None:
+    """Gives the latest loop an axis of the written buffer to itself, so that its iterations do not race."""
+    owned, rank = scope.owned or {}, scope.buffers[0].rank
+    free = [axis for axis in range(rank) if axis not in owned]
+    aligned = len(scope.loops) - 1 + rank - writer.taste.depth
+    scope.owned = owned | {aligned if aligned in free else free[0]: scope.loops[-1]} if free else owned
+    scope.writable &= bool(free)
+
+
+def _whole(writer: Writer, scope: Scope) -> str:
+    return writer.from_index(writer.binary("andi", scope.loops[-1].name, writer.constant(7)))
+
+
+def _reducer(writer: Writer, kind: str) -> str:
+    type_ = writer.element
+    op = "addf" if kind == "reassoc" else kind
+    combined = f"%c = arith.{op} %a, %b{' fastmath<reassoc>' * (kind == 'reassoc')} : {type_}"
+    margin = "\n" + writer.lines[-1][: len(writer.lines[-1]) - len(writer.lines[-1].lstrip())]
+    return margin.join(
+        ["{", f"^bb0(%a: {type_}, %b: {type_}):", f"  {combined}", f"  scf.reduce.return %c : {type_}", "}"]
+    )

@@ -1,0 +1,161 @@
+"""The statements between and inside generated loops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from eqloop.check.rules.generation.accesses import draw_place, load, mix, store
+from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied
+
+
+def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
+    """Loads, arithmetic on them, and a store of the result."""
+    load(writer, scope)
+    for _ in range(writer.random.randint(0, 3)):
+        latest = scope.values[-1]
+        kinds = _OPAQUE if writer.chance(writer.taste.opaque) else _ELEMENTWISE
+        writer.random.choice(kinds)(writer, scope)
+        if scope.values[-1] != latest:
+            op = writer.random.choice(("addf", "subf", "mulf") if writer.is_float else ("addi", "subi", "xori"))
+            scope.values.append(writer.binary(op, latest, scope.values[-1], writer.element))
+    if stores:
+        store(writer, scope)
+
+
+def _index_as_data(writer: Writer, scope: Scope) -> None:
+    if (known := scope.loops + scope.indices) and not writer.taste.dense:
+        scope.values.append(writer.from_index(writer.random.choice(known).name))
+
+
+def _arithmetic(writer: Writer, scope: Scope) -> None:
+    random, type_ = writer.random, writer.element
+    left, right = writer.recent(scope.values), random.choice(scope.values)
+    if writer.chance(0.3):
+        compare = "cmpf olt" if writer.is_float else f"cmpi {random.choice(('slt', 'uge'))}"
+        test = writer.value(f"arith.{compare}, {left}, {right} : {type_}", "test")
+        scope.values.append(writer.value(f"arith.select {test}, {right}, {writer.constant(2, type_)} : {type_}"))
+    elif writer.is_float and writer.chance(0.3):
+        scope.values.append(writer.value(f"math.{random.choice(('absf', 'floor', 'sin'))} {left} : {type_}"))
+    else:
+        ops = ("mulf", "divf", "maximumf") if writer.is_float else ("muli", "andi", "maxsi", "minui")
+        scope.values.append(writer.binary(random.choice(ops), left, right, type_))
+
+
+def _division(writer: Writer, scope: Scope) -> None:
+    """By a divisor that is zero on some inputs, or just past the end of a loop."""
+    if writer.taste.dense or not scope.loops:
+        return
+    divisor = writer.parameter("%s")
+    if writer.chance(0.5):
+        divisor = writer.binary("subi", writer.size("%n").name, scope.loops[-1].name)
+    quotient = writer.binary(writer.random.choice(("divsi", "remui")), writer.constant(100), divisor)
+    scope.values.append(writer.from_index(quotient))
+
+
+def _indirection(writer: Writer, scope: Scope) -> None:
+    """An index that depends on memory, for later subscripts and bounds."""
+    if not writer.is_float:
+        wide = writer.value(f"arith.index_cast {scope.values[-1]} : {writer.element} to index")
+        scope.indices.append(Index(writer.binary("andi", wide, writer.constant(7)), 0, 7))
+
+
+def _unknown(writer: Writer, scope: Scope) -> None:
+    type_, operand = writer.element, writer.recent(scope.values)
+    if scope.owned is None and writer.chance(0.3):
+        buffer = min(scope.buffers, key=lambda buffer: buffer.rank)
+        if buffer.size**buffer.rank < 200:
+            writer.line(f'"test.touch"({buffer.name}) : ({buffer.type}) -> ()')
+    elif writer.chance(0.3):
+        pair = writer.fresh("pair")
+        writer.line(f'{pair}:2 = "test.pair"({operand}) {{tag = 1}} : ({type_}) -> ({type_}, {type_})')
+        scope.values.append(f"{pair}#1")
+    else:
+        scope.values.append(writer.value(f'"test.op"({operand}) : ({type_}) -> {type_}'))
+
+
+def condition(writer: Writer, scope: Scope) -> tuple[str, str]:
+    """The dialect and the opening of an if."""
+    index = writer.random.choice(scope.loops or [writer.size("%n")])
+    if index.role != "plain" and writer.chance(0.7):
+        constraint = writer.random.choice((f"{index.name} - 2 >= 0", f"{index.name} mod 2 == 0"))
+        return "affine", f"affine.if {applied([constraint], [index], 'affine_set<{} : ({})>')}"
+    test = f"arith.cmpi {writer.random.choice(('slt', 'ne'))}, {index.name}, {writer.size('%m').name} : index"
+    return "scf", f"scf.if {writer.value(test, 'test')}"
+
+
+def _branch(writer: Writer, scope: Scope) -> None:
+    dialect, opening = condition(writer, scope)
+    inner, result = scope.inner(), writer.fresh("v")
+    with writer.region(f"{result} = {opening} -> ({writer.element}) {{", None):
+        load(writer, inner)
+        store(writer, inner)
+        writer.line(f"{dialect}.yield {inner.values[-1]} : {writer.element}")
+    with writer.region("} else {"):
+        writer.line(f"{dialect}.yield {writer.recent(scope.values)} : {writer.element}")
+    scope.values.append(result)
+
+
+def _scratch(writer: Writer, scope: Scope) -> None:
+    type_, kind = f"memref<{writer.element}>", writer.random.choice(("alloca", "alloc"))
+    cell = writer.value(f"memref.{kind}() : {type_}", "cell")
+    writer.line(f"memref.store {writer.recent(scope.values)}, {cell}[] : {type_}")
+    mix(writer, scope, writer.value(f"memref.load {cell}[] : {type_}"), scope.values[-1])
+    if kind == "alloc":
+        writer.line(f"memref.dealloc {cell} : {type_}")
+    elif scope.owned is None:
+        scope.buffers = [*scope.buffers, Buffer(cell, type_, 0, 1)]
+
+
+def _view(writer: Writer, scope: Scope) -> None:
+    """A window that moves with a loop."""
+    buffer = writer.random.choice(scope.buffers)
+    if writer.taste.dense or scope.owned is not None or buffer.size < 8 or not scope.loops:
+        return
+    shift = writer.binary("remui", scope.loops[-1].name, writer.constant(2))
+    scope.buffers = [*scope.buffers, subview(writer, buffer, shift)]
+    place = draw_place(writer, scope, scope.buffers[-1])
+    writer.line(f"{place.dialect}.store {scope.values[-1]}, {place.text}")
+
+
+def strided(element: str, sizes: list[str]) -> str:
+    return f"memref<{'x'.join([*sizes, element])}, strided<[{', '.join('?' * len(sizes))}], offset: ?>>"
+
+
+def subview(writer: Writer, buffer: Buffer, offset: str, early: bool = False) -> Buffer:
+    """One element shorter on each axis."""
+    size, rank = buffer.size - 1, buffer.rank
+    general, type_ = strided(writer.element, ["?"] * rank), strided(writer.element, [str(size)] * rank)
+    source = writer.value(f"memref.cast {buffer.name} : {buffer.type} to {general}", "any", early)
+    lists = " ".join(f"[{', '.join([str(part)] * rank)}]" for part in (offset, size, 1))
+    return Buffer(
+        writer.value(f"memref.subview {source}{lists} : {general} to {type_}", "view", early), type_, rank, size
+    )
+
+
+def _switch(writer: Writer, scope: Scope) -> None:
+    if not scope.loops or writer.taste.dense:
+        return
+    result, type_ = writer.fresh("v"), writer.element
+    writer.line(f"{result} = scf.index_switch {scope.loops[-1].name} -> {type_}")
+    for label in ("case 1", "default"):
+        with writer.region(f"{label} {{"):
+            writer.line(f"scf.yield {writer.recent(scope.values)} : {type_}")
+    scope.values.append(result)
+
+
+def _print(writer: Writer, scope: Scope) -> None:
+    writer.line(f"vector.print {writer.recent(scope.values)} : {writer.element}  // a comment with %names and {{")
+
+
+_Kind = Callable[[Writer, Scope], None]
+_ELEMENTWISE: tuple[_Kind, ...] = (
+    load,
+    load,
+    load,
+    _index_as_data,
+    _index_as_data,
+    _arithmetic,
+    _arithmetic,
+    _division,
+)
+_OPAQUE: tuple[_Kind, ...] = (_unknown, _unknown, _branch, _scratch, _view, _indirection, _switch, _print, store)

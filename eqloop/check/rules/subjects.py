@@ -1,0 +1,92 @@
+"""A program with its inputs, against which variants of its first nest are held."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from eqloop.analysis.nest_analysis import Analyses
+from eqloop.check.comparison import compare
+from eqloop.check.interpreter import Argument, Array, Outcome, Program
+from eqloop.check.rules.generation import FUNCTION
+from eqloop.emit.replacement import Style, replacements
+from eqloop.emit.splice import splice
+from eqloop.loops.nests import find_nests
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import EqloopError, Source
+from eqloop.search.facts import Facts
+from eqloop.search.terms import Term
+
+Arguments: TypeAlias = tuple[Argument, ...]
+STEP_LIMIT = 20_000
+_SLOWDOWN = 40
+_ANNOTATION = re.compile(r"(?: attributes)? \{unrolled_iteration = \d+ : ui32\}|unrolled_iteration = \d+ : ui32, ")
+
+
+class FaultError(Exception):
+    """Something that must hold does not."""
+
+    def __init__(self, message: str, arguments: Arguments | None = None, after: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.arguments = arguments  # None if it does not depend on them
+        self.after = after  # the emitted program
+
+
+@dataclass(frozen=True)
+class Subject:
+    text: str
+    inputs: Sequence[Arguments]
+
+    @cached_property
+    def program(self) -> Program:
+        return Program(read(Source(self.text, "before.mlir")))
+
+    @cached_property
+    def facts(self) -> Facts | None:
+        nests = find_nests(self.program.module).in_source_order
+        return Facts(Analyses().of(nests[0])) if nests else None
+
+    @cached_property
+    def expected(self) -> list[tuple[Arguments, Outcome]]:
+        """For the inputs on which the program is defined and short."""
+        runs = (self.program.run(FUNCTION, x, steps=STEP_LIMIT, impatient=True, exact_affine=True) for x in self.inputs)
+        return [(arguments, run) for arguments, run in zip(self.inputs, runs, strict=True) if run.stop is None]
+
+    def emit(self, variant: Term, style: Style) -> str:
+        assert self.facts is not None
+        try:
+            return splice(self.program.module, replacements(self.facts.analysis, variant, style))
+        except Exception as error:
+            raise FaultError(f"the variant cannot be emitted: {_described(error)}") from error
+
+    def compare(self, after: str, style: Style) -> int:
+        """Gives the number of cases. Raises FaultError if the text does not do what the program does."""
+        cases = [pair for pair in self.expected if not (style.assume_no_alias and _overlap(pair[0]))]
+        try:
+            # To the interpreter, an unknown op with another attribute is another op.
+            program = Program(read(Source(_ANNOTATION.sub("", after) if style.annotate else after, "after.mlir")))
+            for arguments, expected in cases:
+                actual = program.run(FUNCTION, arguments, steps=_SLOWDOWN * STEP_LIMIT, like=expected)
+                if difference := compare(expected, actual):
+                    raise FaultError(difference.message, arguments, after)
+        except EqloopError as error:
+            raise FaultError(f"the output cannot be read or run: {_described(error)}", None, after) from error
+        return len(cases)
+
+
+# Checks one thing about a subject, and gives the number of cases. It can be repeated on a smaller subject.
+Probe: TypeAlias = Callable[[Subject], int]
+
+
+def _overlap(arguments: Arguments) -> bool:
+    return sum(isinstance(argument, Array) and argument.buffer is not None for argument in arguments) > 1
+
+
+def _described(error: Exception) -> str:
+    if not isinstance(error, EqloopError):
+        return repr(error)
+    return f"{error.place}: {error.message}" if error.place else error.message

@@ -1,0 +1,53 @@
+"""`eqloop check-rules`"""
+
+import argparse
+import re
+from pathlib import Path
+
+from eqloop import EqloopError, check_rules
+from eqloop.check.rules.checker import DEFAULT_EXAMPLES
+from eqloop.cli.files import read_source, write_text
+from eqloop.cli.progress import progress_bar
+from eqloop.cli.run import whole_number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits with 0 if every row passed, and otherwise with 1."
+    add = parser.add_argument
+    add("files", nargs="*", metavar="MY.egg", help="your own rules, to check along with the built-in ones")
+    add(
+        "--examples", type=whole_number, default=DEFAULT_EXAMPLES, metavar="N", help="random cases in all (%(default)s)"
+    )
+    add("--seed", type=whole_number, default=0, metavar="S", help="seeds the programs and their inputs (default: 0)")
+    add("--mutate", action="store_true", help="drop each side condition in turn, and require a counterexample")
+    add("--rules", metavar="A,B", help="check only the rules of these names, each by itself")
+    add("--save", metavar="DIR", help="also write each counterexample there, as an .mlir file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    load = [read_source(path) for path in arguments.files]
+    rules = None if arguments.rules is None else [name.strip() for name in arguments.rules.split(",")]
+    if arguments.save:
+        try:
+            Path(arguments.save).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise EqloopError(f"cannot make the folder {arguments.save}: {error.strerror}") from None
+    with progress_bar("checking") as progress:
+        report = check_rules(
+            load,
+            examples=arguments.examples,
+            seed=arguments.seed,
+            mutate=arguments.mutate,
+            rules=rules,
+            progress=progress,
+        )
+    write_text("-", f"{report}\n")
+    for row in report.rows:
+        if row.verdict == "unchecked":
+            write_text("-", f"\n{row.name} is unchecked: it rewrote none of {row.programs} generated programs\n")
+        if row.verdict == "FAILED":
+            write_text("-", f"\n// A counterexample for {row.name}\n{row.counterexample}")
+        if row.counterexample and arguments.save:
+            name = re.sub(r"\W+", "-", row.name).strip("-")
+            write_text(str(Path(arguments.save, f"{name}.mlir")), str(row.counterexample))
+    return 0 if report.passed else 1
