@@ -32,6 +32,13 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
             taken.add(os.path.realpath(path))
 
 
+def check_writable(paths: Iterable[str | None]) -> None:
+    """For a command that would otherwise find out only after a long run."""
+    for path in paths:
+        if path and path != "-" and (os.path.isdir(path) or not Path(path).resolve().parent.is_dir()):
+            raise EqloopError(f"cannot write {path}: it must be a file in a folder that exists")
+
+
 def make_folder(path: str) -> None:
     try:
         Path(path).mkdir(parents=True, exist_ok=True)

@@ -31,15 +31,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
         # Python flushes stdout again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        if isinstance(error, BrokenPipeError):
+            return _PIPE_CLOSED
+        print(EqloopError(str(error)), file=sys.stderr)  # such as a full disk
+        return 1
     return status
 
 
 def _run(words: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="eqloop", description="An equality-saturation optimizer for MLIR loop nests.")
+    if "--version" in words[:1]:
+        from importlib.metadata import version  # slow to load
+
+        parser.add_argument("--version", action="version", version=f"eqloop {version('eqloop')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".", allow_abbrev=False)

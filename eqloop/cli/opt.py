@@ -1,14 +1,14 @@
 """`eqloop opt`"""
 
 import argparse
-import os
 import sys
 from dataclasses import fields
 
-from eqloop import Modes, ScheduleFile, Source, optimize
+from eqloop import EqloopError, Modes, ScheduleFile, Source, optimize
 from eqloop.cli.files import check_outputs, read_source, write_text
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
+from eqloop.driver.automatic import available_cores
 from eqloop.driver.sites import split_chunks
 
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split-input-file", action="store_true", help="take each part between `// -----` lines by itself")
     add("--remarks", action="store_true", help="say on standard error what was done to each nest")
     add("--verify", action="store_true", help="check the output against the input before writing it")
-    add("--jobs", "-j", type=int, default=os.cpu_count() or 1, metavar="N", help="processes (default: all cores)")
+    add("--jobs", "-j", type=int, default=available_cores(), metavar="N", help="processes (default: all cores)")
     add_search_options(parser)
 
     add = parser.add_argument_group("schedules").add_argument
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     modes, options = _modes(arguments), search_options(arguments)
+    _check_unused(arguments, modes)
     check_outputs([arguments.save_schedule], [*input_paths(arguments), arguments.output])
     check_outputs([arguments.output], [*input_paths(arguments)[1:], arguments.schedule_file])
     replay = ScheduleFile.loads(read_source(arguments.schedule_file)) if arguments.schedule_file else None
@@ -81,6 +82,14 @@ def _modes(arguments: argparse.Namespace) -> Modes | None:
     if "parallel_unroll_factors" in given:
         given["parallel_unroll_factors"] = integers(given["parallel_unroll_factors"], "--parallel-unroll-factors")
     return Modes(**given) if given else None
+
+
+def _check_unused(arguments: argparse.Namespace, modes: Modes | None) -> None:
+    steers = arguments.rules is not None or arguments.max_growth is not None or arguments.objective != "speed"
+    if steers and (modes or arguments.schedule is not None or arguments.schedule_file):
+        raise EqloopError("--rules, --objective and --max-growth steer the search; a fixed mode or a schedule has none")
+    if arguments.schedule_file and arguments.nest:
+        raise EqloopError("a schedule file names its own nests, so it cannot go with --nest")
 
 
 def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules: ScheduleFile) -> int:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from eqloop import EqloopError, autotune, native, tune
-from eqloop.cli.files import check_outputs, read_source, write_text
+from eqloop.cli.files import check_outputs, check_writable, read_source, write_text
 from eqloop.cli.search_options import add_search_options, input_paths, search_options
 from eqloop.report.page import page_html
 from eqloop.report.sections import tuning_sections
@@ -43,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     options, reports = search_options(arguments), [arguments.save_schedule, arguments.html]
     check_outputs(reports, input_paths(arguments))
     check_outputs([arguments.output, *reports], input_paths(arguments)[1:])
+    check_writable([arguments.output, *reports])
     shapes = _named(arguments.shape, "--shape", native.parse_shape)
     scalars = _named(arguments.scalar, "--scalar", native.parse_scalar)
     source = read_source(arguments.file)

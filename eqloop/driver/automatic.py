@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack
+from multiprocessing import resource_tracker
 from typing import TypeAlias
 
 from eqloop.driver.choice import Decision, hold_contest
@@ -19,6 +22,10 @@ Progress: TypeAlias = Callable[[int, int], None]  # nests solved, and nests to s
 _FEWEST_FOR_WORKERS = 12  # below this, starting processes takes longer than it saves
 
 _worker: tuple[Sites, Options]
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def decide_all(
@@ -48,13 +55,20 @@ def _in_workers(sites: Sites, distinct: list[Site], options: Options, jobs: int)
     positions = {site: position for position, site in enumerate(sites.all)}
     # egglog hangs in a forked process.
     context = multiprocessing.get_context("spawn")
-    with context.Pool(min(jobs, len(distinct)), _start_worker, (sites.module.source, options)) as pool:
+    # Workers inherit the mask, so Ctrl-C cannot reach one even while it starts. The parent ends the pool.
+    resource_tracker.ensure_running()  # first, since starting it clears the mask
+    with ExitStack() as stack:
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            size = min(jobs, len(distinct))
+            pool = stack.enter_context(context.Pool(size, _start_worker, (sites.module.source, options)))
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         yield from pool.imap(_decide, [positions[site] for site in distinct], chunksize=2)
 
 
 def _start_worker(source: Source, options: Options) -> None:
     global _worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
     _worker = Sites.of(read(source)), options
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import islice
 
 from eqloop.driver.options import Options
 from eqloop.driver.selection import Search

@@ -44,21 +44,17 @@ def explain_nest(facts: Facts, options: Options) -> Explanation:
     contest = hold_contest(facts, options)
     chosen, nest = contest.ranking[0], facts.nest
     trials = {loop: list(_trials(facts, loop, options)) for loop in nest.loops.values()}
-    offers = [offer_step(step) for steps in trials.values() for step in steps if step.arguments]
-    engine = engine_for(options.rulebook)
-    with engine.saturated(facts, offers, options.node_limit) as saturation:
-        refusals, _ = find_refusals(engine, facts, set(options.rulebook.names))
-    legal = _steps_in(saturation.root)
-    outcomes = {
-        (loop.name, nest.line_of(loop.op)): [
-            _outcome(
-                rule, loop, [step for step in steps if step.rule == rule], contest, saturation.root, legal, refusals
-            )
-            for rule in options.rulebook.names
-            if options.allows(rule)
-        ]
-        for loop, steps in trials.items()
-    }
+    outcomes: dict[tuple[str, int], list[Outcome]] = {(loop.name, nest.line_of(loop.op)): [] for loop in trials}
+    # Each rule is tried by itself, so that the answer is about the loops as they are written.
+    for rule in filter(options.allows, options.rulebook.names):
+        engine = engine_for(options.rulebook.only([rule]))
+        own = {loop: [step for step in steps if step.rule == rule] for loop, steps in trials.items()}
+        offers = [offer_step(step) for steps in own.values() for step in steps if step.arguments]
+        with engine.saturated(facts, offers, options.node_limit) as saturation:
+            refusals, _ = find_refusals(engine, facts, {rule})
+        legal = _steps_in(saturation.root)
+        for (loop, steps), found in zip(own.items(), outcomes.values(), strict=True):
+            found.append(_outcome(rule, loop, steps, contest, saturation.root, legal, refusals))
     stops = [saturation.stop_reason for saturation in contest.search.saturations]
     remarks = [f"%{loop}: {message}" for loop, message in contest.decision.remarks]
     runner_up = next(iter(contest.ranking[1:]), None)

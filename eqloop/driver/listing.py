@@ -54,7 +54,9 @@ def list_variants(variants: Variants, wanted: Wanted) -> Listing:
     else:
         shown = variants.best(most)
         order = "smallest" if variants.search.options.objective == "size" else "cheapest"
-        title = f"all, {order} first" if len(shown) == variants.total else f"the {len(shown)} {order}"
+        title = (
+            f"all, {order} first" if len(shown) == variants.total else f"the {len(shown)} {order}".replace(" 1 ", " ")
+        )
     return Listing(variants, shown, title, list(_notes(variants, shown)))
 
 

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from eqloop.driver.choice import Decision
 from eqloop.loops.headers import is_loop
 from eqloop.loops.model import Loop
+from eqloop.mlir.ir import Operation
 from eqloop.mlir.source import EqloopError
 from eqloop.search.facts import Facts
 from eqloop.search.offers import WHOLE, unrolling_rule
@@ -57,10 +58,12 @@ class Modes:
 
     def _unrolling(self, facts: Facts) -> _Plan:
         threshold = self.unroll_full_threshold
+        if not self.parallel_unroll_factors:
+            yield from _nothing_to_unroll(facts, parallel=False, depth=self.loop_depth or 0)
         for loop in (loop for loop in facts.nest.loops.values() if not loop.parallel):
             count = facts.analysis.extent(loop).count
             if self.loop_depth is not None:
-                if _depth(loop) != self.loop_depth:
+                if _depth(loop.op) != self.loop_depth:
                     continue
             elif threshold is None and any(map(is_loop, list(loop.op.walk())[1:])):
                 continue
@@ -72,8 +75,9 @@ class Modes:
                 yield from self._by_factor(facts, loop, self.unroll_factor or _DEFAULT_FACTOR)
 
     def _parallel_unrolling(self, facts: Facts) -> _Plan:
+        yield from _nothing_to_unroll(facts, parallel=True, depth=self.loop_depth or 0)
         loops, factors = facts.nest.loops.values(), self.parallel_unroll_factors
-        for op in dict.fromkeys(x.op for x in loops if x.parallel and _depth(x) == (self.loop_depth or 0)):
+        for op in dict.fromkeys(x.op for x in loops if x.parallel and _depth(x.op) == (self.loop_depth or 0)):
             dimensions = [loop for loop in loops if loop.op is op]
             if len(factors) > len(dimensions):
                 yield dimensions[0], f"not unrolled: {len(factors)} factors for {len(dimensions)} dimensions"
@@ -102,9 +106,21 @@ class Modes:
             yield loop, "cleanup loop not unrolled: its trip count is not a constant"
 
 
-def _depth(loop: Loop) -> int:
+def _is_parallel(op: Operation) -> bool:
+    return op.name.endswith("parallel")
+
+
+def _depth(loop: Operation) -> int:
     """Sequential and parallel loops are counted apart, as mlir-opt counts them."""
-    return sum(is_loop(op) and op.name.endswith("parallel") == loop.parallel for op in loop.op.ancestors())
+    return sum(is_loop(op) and _is_parallel(op) == _is_parallel(loop) for op in loop.ancestors())
+
+
+def _nothing_to_unroll(facts: Facts, parallel: bool, depth: int) -> _Plan:
+    root = facts.nest.op
+    wanted = (op for op in root.walk() if is_loop(op) and _is_parallel(op) == parallel and _depth(op) == depth)
+    if not any(map(is_loop, root.ancestors())) and not any(wanted):
+        kind = "parallel" if parallel else "sequential"
+        yield facts.nest.root, f"not unrolled: this nest has no {kind} loop" + f" at depth {depth}" * (depth > 0)
 
 
 def _coalescing(facts: Facts) -> _Plan:

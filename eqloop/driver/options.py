@@ -30,6 +30,8 @@ class Options:
             raise EqloopError(f"the objective is speed or size, not '{self.objective}'")
         if self.max_growth is not None and not self.max_growth >= 1:
             raise EqloopError("the maximum growth is a multiple of the original's size, and so at least 1")
+        if self.node_limit < 1:
+            raise EqloopError(f"the node limit must be positive, not {self.node_limit}")
         if not all(0 < factor < LARGEST_FACTOR for factor in self.factors):
             raise EqloopError(f"a factor must be positive, and below {LARGEST_FACTOR}")
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from eqloop.cost.size import MAX_EXPANDED_OPS, expanded_ops
 from eqloop.driver.choice import Decision
+from eqloop.driver.growth import excess
 from eqloop.driver.sites import Site, Sites
 from eqloop.emit.replacement import Replacement, Style, replacements
 from eqloop.emit.splice import splice
@@ -66,8 +66,7 @@ def _apply(
         if place not in reported:
             reported.add(place)
             result.remarks.append(Remark(place, f"{step} not applied: {reason}"))
-    if (size := expanded_ops(now.nest, applied.term)) > MAX_EXPANDED_OPS and steps_of(applied.term):
-        message = f"the nest would grow to {size} ops, past the limit of {MAX_EXPANDED_OPS}"
+    if message := excess(now.nest, applied.term):
         if strict:
             raise EqloopError(message, site.place)
         result.remarks.append(Remark(site.place, f"nest left alone: {message}"))

@@ -61,7 +61,7 @@ class Sites:
         return matching
 
     def listing(self) -> str:
-        shown = [f"{position} is {site}" for position, site in enumerate(self.all[:20], 1)]
+        shown = [f"nest {position} is {site}" for position, site in enumerate(self.all[:20], 1)]
         return "; ".join(shown + ["..."] * (len(self.all) > len(shown))) or "the file has no loop nest"
 
 

@@ -11,7 +11,8 @@ from typing import TypeAlias, overload
 
 from eqloop.cost.extraction import Extraction
 from eqloop.cost.model import Cost
-from eqloop.cost.size import MAX_EXPANDED_OPS, expanded_ops
+from eqloop.cost.size import expanded_ops
+from eqloop.driver.growth import excess
 from eqloop.driver.selection import Search
 from eqloop.emit.replacement import Replacement, Style, replacements
 from eqloop.emit.splice import splice
@@ -45,9 +46,9 @@ class Variant:
     def cost(self) -> float:
         return self.terms.total
 
-    @property
+    @cached_property
     def is_too_large(self) -> bool:
-        return bool(self.steps) and expanded_ops(self._analysis.nest, self.term) > MAX_EXPANDED_OPS
+        return excess(self._analysis.nest, self.term) is not None
 
     @cached_property
     def size(self) -> int:
@@ -67,7 +68,7 @@ class Variant:
     def _replacements(self) -> list[Replacement]:
         if self.is_too_large:
             nest = self._analysis.nest
-            message = f"'{self.schedule}' expands past the limit of {MAX_EXPANDED_OPS} ops"
+            message = f"cannot emit '{self.schedule}': {excess(nest, self.term)}"
             raise EqloopError(message, nest.module.place(nest.op))
         return replacements(self._analysis, self.term, Style(self._search.options.assume_no_alias))
 
@@ -127,10 +128,13 @@ class Variants(Sequence[Variant]):
                 break
             if position - len(found) >= MOST_PASSED_OVER and limit < self.total:
                 # The cheap ones are all too large. The front has the cheapest of each smaller size.
-                found = list({variant.schedule: variant for variant in (*found, *self.pareto())}.values())
+                found += self.pareto()
                 break
             found += filter(self.fits, [self[position]])
-        return sorted(found, key=self._key)[:limit]
+        # Extraction only estimates sizes, and so may rank the original too low. It wins ties.
+        return sorted({variant.schedule: variant for variant in (self.original, *found)}.values(), key=self._key)[
+            :limit
+        ]
 
     def sample(self, size: int, seed: int = 0) -> list[Variant]:
         """Distinct variants, drawn uniformly, cheapest first."""

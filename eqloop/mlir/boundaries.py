@@ -104,7 +104,7 @@ def _starts_op(items: list[Item], position: int, current: OpText) -> bool:
     if item.opens_line or items[position - 1].kind == "{" or current.items[0].kind in ("STRING", "ALIAS"):
         return True
     if _CORE_OP.fullmatch(current.items[0].text):
-        return item.kind == "STRING" or "." in item.text or item.text in ("return", "call")
+        return item.kind == "STRING" or "." in item.text or item.text in ("return", "call", "call_indirect")
     return _CORE_OP.fullmatch(item.text) is not None
 
 

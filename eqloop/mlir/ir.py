@@ -82,6 +82,7 @@ class Operation:
     location: str = ""
     mentions: list[Mention] = field(default_factory=list)  # not those inside its regions
     mismatch: tuple[int, str] | None = None  # where and why a familiar name did not have its form
+    garbled: bool = False  # the mismatch is the text's fault, and no limit of eqloop's
 
     @property
     def parent(self) -> Operation | None:

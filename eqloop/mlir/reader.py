@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+import sys
 from dataclasses import dataclass, field
 
 from eqloop.mlir import forms
 from eqloop.mlir.boundaries import BlockText, OpText, names_and_regions, split_blocks
-from eqloop.mlir.forms.cursor import Argument, Cursor, Form, Mismatch
+from eqloop.mlir.forms.cursor import Argument, Cursor, Form, Mismatch, Unsupported
 from eqloop.mlir.ir import Block, Mention, Module, Operation, Region, Value
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.mlir.tokens import Item, leaves, spelling, tokenize
@@ -17,10 +18,15 @@ MAX_CHARACTERS = 256 * 2**20
 _MAX_RESULTS = 100_000
 _ISOLATED = ("func.func", "builtin.module")
 
+# Reading and rewriting recurse on regions and expressions. At their limits that takes more than Python's 1,000 frames.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 4_000))
+
 
 def read(source: Source) -> Module:
     if source.text.startswith("ML\udcefR"):
         raise EqloopError(f"{source.name} is MLIR bytecode; turn it into text with `mlir-opt FILE -o FILE.mlir`")
+    if "\0" in source.text[:4]:
+        raise EqloopError(f"{source.name} is not UTF-8 text; if it is UTF-16, save it again as UTF-8")
     if len(source.text) > MAX_CHARACTERS:
         raise EqloopError(f"{source.name} is larger than the limit of {MAX_CHARACTERS >> 20} MiB")
     module = _Reader(source).module()
@@ -146,6 +152,7 @@ class _Reader:
             form = forms.decode(canonical, name.kind == "STRING", cursor)
         except Mismatch as mismatch:
             form, op.mismatch = None, (mismatch.offset, mismatch.message)
+            op.garbled = not isinstance(mismatch, Unsupported)
         if form is None:
             self._fill_unknown(op, scope)
         else:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _SHOWN_COLUMNS = 160
+_NEWLINE = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,12 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0, *(match.end() for match in _NEWLINE.finditer(self.text))]
 
     @cached_property
     def newline(self) -> str:
-        return "\r\n" if self.text.partition("\n")[0].endswith("\r") else "\n"
+        first = _NEWLINE.search(self.text)
+        return first[0] if first else "\n"
 
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset) + self.first_line - 1
@@ -36,7 +38,7 @@ class Source:
 
     def place(self, offset: int) -> Place:
         before = self._before(offset)
-        after = self.text[offset : offset + _SHOWN_COLUMNS].partition("\n")[0].rstrip("\r")
+        after = _NEWLINE.split(self.text[offset : offset + _SHOWN_COLUMNS])[0]
         return Place(self.name, self.line(offset), len(before) + 1, before[-_SHOWN_COLUMNS:], after)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -68,8 +69,13 @@ def _parser() -> lark.Lark:
     return lark.Lark.open("tokens.lark", rel_to=__file__, parser="lalr", lexer="basic", transformer=_Groups())
 
 
+def _with_line_feeds(text: str) -> str:
+    """A carriage return by itself ends a line, as it ends a comment in MLIR. Offsets stay as they are."""
+    return re.sub(r"\r(?!\n)", "\n", text)
+
+
 def tokenize(source: Source) -> list[Item]:
-    parser = _parser().parse_interactive(source.text)
+    parser = _parser().parse_interactive(_with_line_feeds(source.text))
     openers: list[lark.Token] = []
     last_line: int | None = 0
     try:

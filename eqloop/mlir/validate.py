@@ -1,10 +1,11 @@
-"""Refuses loops that MLIR's verifier would refuse, since a rewrite of them would mean nothing."""
+"""Refuses loops and known ops that MLIR would refuse, since a rewrite of them would mean nothing."""
 
 import re
 
+from eqloop.mlir.forms import UNPREFIXED
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.source import EqloopError
-from eqloop.mlir.types import integer_bits
+from eqloop.mlir.types import integer_bits, shaped
 
 TERMINATORS = {
     "scf.for": "scf.yield",
@@ -12,9 +13,18 @@ TERMINATORS = {
     "affine.for": "affine.yield",
     "affine.parallel": "affine.yield",
 }
+_CORE_DIALECTS = {"affine", "arith", "builtin", "cf", "func", "index", "math", "memref", "scf", "tensor", "vector"}
+_SUBSCRIPTED = {
+    **dict.fromkeys(("affine.load", "memref.load", "tensor.extract"), 0),
+    **dict.fromkeys(("affine.store", "memref.store", "tensor.insert"), 1),
+}
 
 
 def validate(module: Module) -> None:
+    # Next to an op of another dialect, what looks garbled may be that op's own syntax.
+    if all(UNPREFIXED.get(op.name, op.name).partition(".")[0] in _CORE_DIALECTS for op in module.walk()):
+        for op in module.walk():
+            _check_form(module, op)
     for op in module.walk():
         if op.known and op.name in TERMINATORS:
             _check_body(module, op)
@@ -37,6 +47,21 @@ def terminator(loop: Operation) -> Operation | None:
 def constant(value: Value) -> int | None:
     number: int | None = value.definer.properties.get("integer") if value.definer else None
     return number
+
+
+def _check_form(module: Module, op: Operation) -> None:
+    if op.garbled and op.mismatch is not None:
+        raise EqloopError(f"cannot read this '{op.name}': {op.mismatch[1]}", module.source.place(op.mismatch[0]))
+    if not op.known:
+        return
+    types = op.properties["operand_types"]
+    for position, value in enumerate(op.operands):
+        if _plainly_differ(types.get(position), value.type):
+            raise EqloopError(f"{value.name} is {value.type}, but is used as {types[position]}", module.place(op))
+    if (at := _SUBSCRIPTED.get(op.name)) is not None and (container := shaped(types.get(at))):
+        given = len(op.properties["map"].results) if "map" in op.properties else len(op.operands) - at - 1
+        if given != len(container.shape):
+            raise EqloopError(f"{types[at]} needs {len(container.shape)} subscripts, not {given}", module.place(op))
 
 
 def _check_body(module: Module, loop: Operation) -> None:

@@ -1,7 +1,6 @@
 """Builds, checks and times candidates within a budget."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 
 from eqloop import native
+from eqloop.driver.automatic import available_cores
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.tune import choice
@@ -50,7 +50,7 @@ def tune(
     signature = native.describe(read(source), function)
     native.make_arguments(signature, shapes, scalars)  # refuses bad sizes before anything is built
     with TemporaryDirectory(prefix="eqloop-tune-") as folder:
-        tuner = _Tuner(source, signature, Path(folder), budget, jobs or _cores(), progress)
+        tuner = _Tuner(source, signature, Path(folder), budget, jobs or available_cores(), progress)
         tuner.start -= spent
         try:
             tuner.prepare(shapes, scalars, overlap)
@@ -64,10 +64,6 @@ def tune(
 def check_budget(budget: float) -> None:
     if not 0 < budget < math.inf:
         raise EqloopError(f"the budget must be a positive number of seconds, not {budget:g}")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Tuner:

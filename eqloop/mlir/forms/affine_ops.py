@@ -70,6 +70,8 @@ def _bound(cursor: Cursor, keyword: str) -> AffineMap:
         return AffineMap(0, 1, (Input(0),))
     if cursor.kind == "NUMBER" or cursor.text == "-":
         return AffineMap(0, 0, (cursor.integer(),))
+    if cursor.kind != "ALIAS" and cursor.text != "affine_map":
+        cursor.fail("a bound: an integer, a value or an affine_map")
     map_ = affine_map(cursor)
     if not map_.results or (len(map_.results) > 1 and not combined):
         cursor.fail(f"one bound, or '{keyword}' ahead of several")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from eqloop.mlir.affine import AffineExpr, AffineMap, AffineSet, Binary, Input
-from eqloop.mlir.forms.cursor import Cursor
+from eqloop.mlir.forms.cursor import Cursor, Unsupported
 from eqloop.mlir.tokens import Item, leaves
 
 _MOST_TOKENS = 400  # keeps expression trees shallow enough to walk recursively
@@ -14,12 +14,16 @@ ReadInput: TypeAlias = Callable[[Cursor], AffineExpr]
 
 
 def expression(cursor: Cursor, read_input: ReadInput) -> AffineExpr:
-    if len(cursor.items) > _MOST_TOKENS:
-        cursor.fail(f"an affine expression of at most {_MOST_TOKENS} tokens")
+    if _tokens(cursor.items) > _MOST_TOKENS:
+        cursor.fail(f"an affine expression of at most {_MOST_TOKENS} tokens", Unsupported)
     result = _product(cursor, read_input)
     while cursor.text in ("+", "-"):
         result = Binary(cursor.take("MARK").text, result, _product(cursor, read_input))
     return result
+
+
+def _tokens(items: list[Item]) -> int:
+    return len(items) + sum(_tokens(item.children) for item in items if item.children)
 
 
 def _product(cursor: Cursor, read_input: ReadInput) -> AffineExpr:
@@ -47,7 +51,10 @@ def _open(cursor: Cursor, keyword: str) -> tuple[Cursor, int, int, ReadInput]:
     """Reads up to the end of `keyword<(d0)[s0]`, written in place or behind an alias."""
     if cursor.text in cursor.aliases:
         cursor = cursor.over(cursor.aliases[cursor.take("ALIAS").text])
-    cursor.expect(keyword)
+    if cursor.kind == "ALIAS":
+        cursor.fail(f"an {keyword}, but {cursor.text} is not defined as one")
+    if not cursor.accept(keyword):
+        cursor.fail(f"an {keyword}")
     cursor.expect("<")
     dimensions = cursor.each("(", lambda inner: inner.take("WORD").text)
     symbols = cursor.each("[", lambda inner: inner.take("WORD").text) if cursor.kind == "[" else []

@@ -11,6 +11,7 @@ from eqloop.mlir.tokens import Item, spelling
 
 T = TypeVar("T")
 _LONGEST_INLINED_ALIAS = 400
+_KINDS = {"VALUE": "a value such as %x", "SYMBOL": "a symbol such as @f", "WORD": "a name"}
 
 
 class Mismatch(Exception):
@@ -18,6 +19,10 @@ class Mismatch(Exception):
         super().__init__(message)
         self.offset = offset
         self.message = message
+
+
+class Unsupported(Mismatch):
+    """The text may well be valid, but it is beyond what eqloop decodes."""
 
 
 @dataclass(slots=True)
@@ -62,8 +67,8 @@ class Cursor:
     def kind(self) -> str:
         return "" if self.done else self.items[self.position].kind
 
-    def fail(self, expected: str) -> NoReturn:
-        raise Mismatch(self.end if self.done else self.items[self.position].start, f"expected {expected}")
+    def fail(self, expected: str, kind: type[Mismatch] = Mismatch) -> NoReturn:
+        raise kind(self.end if self.done else self.items[self.position].start, f"expected {expected}")
 
     def accept(self, text: str) -> bool:
         found = self.text == text
@@ -76,11 +81,11 @@ class Cursor:
 
     def expect_end(self) -> None:
         if not self.done:
-            self.fail("nothing more")
+            self.fail(f"nothing more, but found '{self.text[:40]}'")
 
     def take(self, kind: str) -> Item:
         if self.kind != kind:
-            self.fail(f"a {kind.lower()}" if kind.isalpha() else f"'{kind}'")
+            self.fail(_KINDS.get(kind, f"a {kind.lower()}" if kind.isalpha() else f"'{kind}'"))
         self.position += 1
         return self.items[self.position - 1]
 
@@ -113,7 +118,7 @@ class Cursor:
     def integer(self) -> int:
         sign = -1 if self.accept("-") else 1
         if not re.fullmatch(r"\d{1,400}|0x\w{1,400}", self.text):
-            self.fail("an integer")
+            self.fail("an integer", Unsupported if self.kind == "NUMBER" and len(self.text) > 400 else Mismatch)
         text = self.take("NUMBER").text
         return sign * int(text, 16 if text.startswith("0x") else 10)
 

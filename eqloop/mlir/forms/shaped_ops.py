@@ -6,7 +6,7 @@ Slices have the properties `offsets`, `sizes` and `strides`, with None where the
 from collections.abc import Callable
 
 from eqloop.mlir.forms import generic
-from eqloop.mlir.forms.cursor import Cursor
+from eqloop.mlir.forms.cursor import Cursor, Mismatch, Unsupported
 from eqloop.mlir.forms.scalar_ops import cast
 from eqloop.mlir.types import shaped
 
@@ -16,7 +16,10 @@ _SLICE_PARTS = ("offsets", "sizes", "strides")
 
 def element_of(cursor: Cursor, type_: str) -> str:
     container = shaped(type_)
-    return container.element if container else cursor.fail("a ranked memref or tensor type")
+    if container is None:
+        is_scalar = type_.isalnum()  # any other type may be a long alias, or have a layout that is not decoded
+        cursor.fail("a ranked memref or tensor type", Mismatch if is_scalar else Unsupported)
+    return container.element
 
 
 def _subscripted(cursor: Cursor) -> str:

@@ -7,7 +7,7 @@ global; `groups` and `shape` for expand_shape, with None where the next operand 
 from collections.abc import Callable
 
 from eqloop.mlir.forms.control_ops import terminator
-from eqloop.mlir.forms.cursor import Cursor
+from eqloop.mlir.forms.cursor import Cursor, Unsupported
 from eqloop.mlir.forms.scalar_ops import cast
 from eqloop.mlir.forms.shaped_ops import element_of, mixed_integers, static_or_operand
 from eqloop.mlir.tokens import spelling
@@ -78,7 +78,10 @@ def _global(cursor: Cursor) -> None:
     properties["name"] = cursor.take("SYMBOL").text[1:].strip('"')
     cursor.expect(":")
     properties["type"] = cursor.type()
-    properties["value"] = spelling([cursor.take("WORD"), *cursor.angled()]) if cursor.accept("=") else ""
+    has_value = cursor.accept("=")
+    if cursor.kind == "ALIAS":
+        cursor.fail("an initial value written in place", Unsupported)
+    properties["value"] = spelling([cursor.take("WORD"), *cursor.angled()]) if has_value else ""
     cursor.attributes()
 
 
