@@ -85,6 +85,11 @@ def measure(kernel: Kernel, count: int, seconds: float, jobs: int) -> list[Point
         texts.append(optimize(kernel.source, replay=replace(saved, entries=tuple(entries))).text)
     with TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
         libraries = list(pool.map(lambda text: native.build(text, kernel.signature, Path(folder)), texts))
+        original = libraries[[all(not x.steps for x in variants) for variants in choices].index(True)]
+        reference = native.make_reference(original, kernel.signature, kernel.shapes, kernel.scalars)
+        for variants, fault in zip(choices, pool.map(reference.fault, libraries), strict=True):
+            if fault is not None:
+                raise EqloopError(f"{kernel.name}: {variants}: {fault}")
         timings = native.time_libraries(libraries, kernel.arguments(), seconds=seconds, rounds=9)
     if isinstance(timings, native.Failure):
         raise EqloopError(f"{kernel.name}: {timings}")

@@ -14,6 +14,8 @@ from eqloop.mlir.forms.scalar_ops import ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import scalar_bits, shaped
 
+LONGEST_SHUFFLED_STRIDE = 4  # in elements; up to this, loading the gaps too is quicker than skipping them
+_WIDEST_TRANSPOSE = 8
 _STORABLE = ("f32", "f64", "i8", "i16", "i32", "i64", "index")
 # Other math ops may be lowered to library calls, whose vector versions round differently.
 _EXACT_MATH = {f"math.{name}" for name in ("absf", "absi", "sqrt", "fma", "floor", "ceil", "trunc", "copysign")}
@@ -88,6 +90,20 @@ def is_dense(analysis: NestAnalysis, access: Access, loop: Loop) -> bool:
     if type_ is None or type_.strides[-1:] != (1,) or analysis.extent(loop).step.number != 1:
         return False
     return slopes == [0] * (len(slopes) - 1) + [1]
+
+
+def column_blocks(columns: set[int], lanes: int) -> Iterator[tuple[int, int]]:
+    """Cuts the columns that vectors take from the same rows into (first, count) blocks that can be transposed."""
+    left = set(columns)
+    for first in sorted(columns):
+        if first in left:
+            count = 1
+            while count < _WIDEST_TRANSPOSE and lanes.bit_count() == 1 and 2 * count <= lanes:
+                if not left.issuperset(range(first, first + 2 * count)):
+                    break
+                count *= 2
+            left.difference_update(range(first, first + count))
+            yield first, count
 
 
 def widest_bits(analysis: NestAnalysis, loop: Loop) -> int:

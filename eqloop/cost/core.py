@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, column_blocks
 from eqloop.cost.context import Context, Copies
 from eqloop.cost.target import Target
 from eqloop.cost.workload import Stream, Traffic, Workload
@@ -14,7 +14,9 @@ from eqloop.cost.workload import Stream, Traffic, Workload
 _OPAQUE_CYCLES = 10
 _CALL_CYCLES = 20
 _ADDRESS_REGISTERS = 11
+_MOST_LISTED_PLACES = 512
 _VECTORIZED_ENTRY_CYCLES = 12  # LLVM's own overlap checks and choice of loop
+_LEFT_TO_LLVM = 1.25  # vectors that LLVM makes of unrolled copies are slower than those made on purpose
 
 
 class CoreCycles(NamedTuple):
@@ -24,37 +26,65 @@ class CoreCycles(NamedTuple):
     size: int
 
 
-def run_cycles(analysis: NestAnalysis, workload: Workload, context: Context, target: Target) -> CoreCycles:
-    scalar = _Tally(workload, context, target).cycles()
-    lanes = _llvm_lanes(analysis, workload, context, target)
-    if lanes == 1:
-        return scalar
-    nearest = context.loops[0]
-    vector = _Tally(workload, context.with_copies(Copies(nearest.loops[-1], "vector", 1, lanes)), target, True).cycles()
-    left_over = min(nearest.trips % lanes, lanes / 2) if nearest.trips.is_integer() else lanes / 2
-    ends = (_VECTORIZED_ENTRY_CYCLES + left_over * scalar.compute) / max(nearest.trips, 1)
-    compute = (vector.compute + vector.spills) / lanes + ends
-    return CoreCycles(compute, 0, 0, scalar.size) if compute < scalar.compute + scalar.latency else scalar
+def run_cycles(workload: Workload, context: Context, target: Target) -> CoreCycles:
+    """Where the variant has no vectors, LLVM may pack the copies into some, or vectorize the loop around them."""
+    as_written = _Tally(workload, context, target).cycles()
+    if not target.vector_bits or not workload.streams or workload.opaque:
+        return as_written
+    if any(copies.kind == "vector" for copies in context.copies):
+        return as_written
+    by_llvm = [_packed(workload, context, target), _loop_vectorized(workload, context, target, as_written)]
+    return min([as_written, *filter(None, by_llvm)], key=lambda cycles: sum(cycles[:3]))._replace(size=as_written.size)
 
 
-def _llvm_lanes(analysis: NestAnalysis, workload: Workload, context: Context, target: Target) -> int:
-    """How wide LLVM will vectorize the loop around the run."""
-    if not context.loops or not context.loops[0].is_simple or workload.opaque or not workload.streams:
-        return 1
-    name = context.loops[0].loops[-1]
-    unrolled = {copies.loop for copies in context.copies}
-    if name in unrolled or any(copies.in_step for copies in context.copies):
-        return 1
-    if any(inner.name not in unrolled and inner.name != name for inner in workload.run.loop.inner):
-        return 1
-    if any(name in chain.along and not (chain.in_cell and chain.reassociates) for chain in workload.recurrences):
-        return 1
+def _is_dense(workload: Workload, loop: str) -> bool:
     for stream, traffic in workload.streams.items():
-        stride = abs(dict(stream.strides).get(name, 0))
+        stride = abs(dict(stream.strides).get(loop, 0))
         if stride != stream.element_bytes and (stride or traffic.stored):
-            return 1
+            return False
+    return True
+
+
+def _lanes(workload: Workload, target: Target, most: float) -> int:
     lanes = target.vector_bits // (8 * max(stream.element_bytes for stream in workload.streams))
-    return max(1, min(lanes, 1 << max(int(context.loops[0].trips).bit_length() - 1, 0)))
+    return max(1, min(lanes, 1 << max(int(most).bit_length() - 1, 0)))
+
+
+def _packed(workload: Workload, context: Context, target: Target) -> CoreCycles | None:
+    """LLVM packs copies only if no store, which might alias, comes between their loads."""
+    nearest = context.loops[0].loops if context.loops else ()
+    if any(x.stored and any(name in nearest for name, _ in stream.strides) for stream, x in workload.streams.items()):
+        return None
+    for copies in context.copies if nearest else ():
+        lanes = _lanes(workload, target, copies.number & -copies.number)
+        if copies.kind == "jammed" and lanes > 1 and copies.loop not in nearest and _is_dense(workload, copies.loop):
+            vector = Copies(copies.loop, "vector", copies.number // lanes, lanes)
+            packed = Context(tuple(vector if other is copies else other for other in context.copies), context.loops)
+            cycles = _Tally(workload, packed, target).cycles()
+            return cycles._replace(compute=cycles.compute * _LEFT_TO_LLVM)
+    return None
+
+
+def _loop_vectorized(workload: Workload, context: Context, target: Target, scalar: CoreCycles) -> CoreCycles | None:
+    if not context.loops or not context.loops[0].is_simple:
+        return None
+    name, trips = context.loops[0].loops[-1], context.loops[0].trips
+    unrolled = {copies.loop for copies in context.copies}
+    if any(inner.name not in unrolled and inner.name != name for inner in workload.run.loop.inner):
+        return None
+    if any(name in chain.along and not (chain.in_cell and chain.reassociates) for chain in workload.recurrences):
+        return None
+    lanes = _lanes(workload, target, trips)
+    interleaved = math.prod(copies.number for copies in context.copies if copies.loop == name)
+    if lanes == 1 or interleaved > 8 or not _is_dense(workload, name):
+        return None
+    tally = _Tally(workload, context.with_copies(Copies(name, "vector", 1, lanes)), target, by_llvm=True)
+    tally.shuffles += (interleaved - 1) * interleaved * len(workload.streams)
+    vector = tally.cycles()
+    slowdown = _LEFT_TO_LLVM if any(copies.kind != "llvm" for copies in context.copies) else 1
+    left_over = min(trips % lanes, lanes / 2) if trips.is_integer() else lanes / 2
+    ends = (_VECTORIZED_ENTRY_CYCLES + left_over * scalar.compute) / max(trips, 1)
+    return CoreCycles((vector.compute + vector.spills) * slowdown / lanes + ends, 0, 0, scalar.size)
 
 
 class _Tally:
@@ -63,7 +93,7 @@ class _Tally:
     def __init__(self, workload: Workload, context: Context, target: Target, by_llvm: bool = False) -> None:
         self._workload, self._context, self._target = workload, context, target
         self._vector = next((copies for copies in context.copies if copies.kind == "vector"), None)
-        self._shares = not by_llvm and any(copies.in_step for copies in context.copies)
+        self._shares = any(copies.in_step for copies in context.copies[: -1 if by_llvm else None])
         # The emitter hoists out of the loops that it can see; LLVM only if nothing is stored, or behind its checks.
         sees_loop = self._shares and not any(copies.kind == "llvm" for copies in context.copies)
         self._hoists = sees_loop or by_llvm or not workload.stores
@@ -115,7 +145,7 @@ class _Tally:
             self.size += times if self._shares else self._copies
             count = times * (self._share(work.follows) if self._hoists or not work.on_memory else 1)
             is_vector = vector is not None and vector.loop in work.follows
-            self.arithmetic += count
+            self.arithmetic += count * work.ops
             if work.kind == "divide":
                 self.divides += count
             elif work.kind == "call":
@@ -126,50 +156,74 @@ class _Tally:
         self.size += self._workload.opaque * self._copies
 
     def _count_stream(self, stream: Stream, traffic: Traffic) -> None:
-        strides, vector = dict(stream.strides), self._vector
-        loaded, stored = (self._places(offsets, strides) for offsets in (traffic.loaded, traffic.stored))
-        if not self._shares and self._workload.stores and not any(x.kind == "llvm" for x in self._context.copies):
+        strides, copies = dict(stream.strides), self._context.copies
+        offsets, repeats = self._places(traffic.loaded, strides)
+        loaded, stored = len(offsets) * repeats, len(traffic.stored) * self._times(strides)
+        if not self._shares and self._workload.stores and not any(x.kind == "llvm" for x in copies):
             loaded, stored = len(traffic.loaded) * self._copies, len(traffic.stored) * self._copies
         share = self._share(strides) if self._hoists and (self._shares or not stored) else 1
-        scalars, slots = 1, 1.0
-        if vector is not None and vector.loop in strides:
-            if strides[vector.loop] != stream.element_bytes:
-                scalars = vector.lanes
-            elif vector.masked and not self._target.has_masks:
-                scalars = 3 * vector.lanes
-            else:
-                slots = self._line_crossings(stream, traffic, vector)
-        self.loads += loaded * share * scalars * slots
-        self.stores += stored * share * scalars * slots
-        self.shuffles += (loaded + stored) * share * (scalars - 1)
-        self.size += (loaded + stored) * scalars
+        loads, stores, shuffles = self._access_ops(stream, traffic, offsets)
+        self.loads += loaded * loads * share
+        self.stores += stored * stores * share
+        self.shuffles += (loaded * shuffles + stored * (stores >= 2) * stores) * share
+        self.size += round(loaded * (int(loads) + shuffles) + stored * int(stores))
         if share < 1:
             self.held += stored
             self.hoisted += 0 if stored else loaded
             return
+        if self._vector is not None and self._vector.masked and loaded and stored:
+            self.serial += self._target.masked_store_stall
+        rows = [x for x in copies if abs(strides.get(x.loop, 0)) > LONGEST_SHUFFLED_STRIDE * stream.element_bytes]
         if stream.has_dynamic_rows:
-            rows = [x for x in self._context.copies if abs(strides.get(x.loop, 0)) > 16 * stream.element_bytes]
-            self.pointers += math.prod(copies.number * copies.lanes for copies in rows)
-        # A load that a later copy needs again stays in a register until then.
-        order = [copies for copies in self._context.copies if copies.number > 1]
-        order = [copies for copies in order if not copies.in_step] + [copies for copies in order if copies.in_step]
-        for position, copies in enumerate(order if self._shares else ()):
-            if copies.loop not in strides:
-                self.reused += math.prod(x.number for x in order[position + 1 :] if x.loop in strides) * len(
-                    traffic.loaded | traffic.stored
-                )
-                break
+            self.pointers += math.prod(x.number * x.lanes for x in rows)
+        if self._vector is None and self._target.vector_bits and any(x.in_step and x.number >= 4 for x in rows):
+            # LLVM may turn these loads into gathers, which are slower than the loads were.
+            self.serial += loaded * self._target.gather_cycles
+        if self._shares:
+            self._count_reuse(strides, traffic, loaded)
 
-    def _places(self, offsets: set[int], strides: dict[str, int]) -> int:
-        inner_copies = 1
+    def _access_ops(self, stream: Stream, traffic: Traffic, offsets: set[int]) -> tuple[float, float, float]:
+        """Turns at the cache for one load and for one store, and shuffles for one load."""
+        vector = self._vector
+        stride = dict(stream.strides).get(vector.loop) if vector else None
+        if vector is None or stride is None:
+            return 1, 1, 0
+        lanes, size = vector.lanes, stream.element_bytes
+        if stride == size:
+            slots = (
+                3.0 * lanes
+                if vector.masked and not self._target.has_masks
+                else self._line_crossings(stream, traffic, vector)
+            )
+            return slots, slots, 0
+        if abs(stride) <= LONGEST_SHUFFLED_STRIDE * size and not vector.masked and not traffic.stored:
+            return abs(stride) / size * 1.5, lanes, abs(stride) / size
+        blocks = [count for _, count in column_blocks({offset // size for offset in offsets}, lanes)]
+        shuffles = sum(lanes - count + count * math.log2(count) for count in blocks)
+        return lanes * len(blocks) / max(len(offsets), 1), lanes, shuffles / max(len(offsets), 1)
+
+    def _count_reuse(self, strides: dict[str, int], traffic: Traffic, loaded: int) -> None:
+        """A load that a later copy needs again stays in a register until then."""
+        order = sorted((x for x in self._context.copies if x.number > 1), key=lambda copies: copies.in_step)
+        for position, copies in enumerate(order):
+            if copies.loop not in strides:
+                inner = math.prod(x.number for x in order[position + 1 :] if x.loop in strides)
+                self.reused += inner * len(traffic.loaded | traffic.stored)
+                break
+        self.reused += max(0, min(len(traffic.loaded) * self._times(strides) - loaded, loaded)) / 2
+
+    def _places(self, offsets: set[int], strides: dict[str, int]) -> tuple[set[int], int]:
+        """The offsets of all the copies; if they are too many to list, some of them and how often they repeat."""
+        repeats = 1
         for copies in reversed(self._context.copies):
-            if copies.loop in strides and offsets:
-                if len(offsets) * copies.number > 512:
-                    inner_copies *= copies.number
-                    continue
+            if copies.loop not in strides or not offsets:
+                continue
+            if len(offsets) * copies.number > _MOST_LISTED_PLACES:
+                repeats *= copies.number
+            elif copies.number > 1:
                 step = strides[copies.loop] * copies.lanes * self._inner_extent(copies)
                 offsets = {offset + number * step for offset in offsets for number in range(copies.number)}
-        return len(offsets) * inner_copies
+        return offsets, repeats
 
     def _inner_extent(self, outer: Copies) -> int:
         later = self._context.copies[self._context.copies.index(outer) + 1 :]

@@ -34,7 +34,9 @@ _LOOP_SIZE = 3
 _LLVM_UNROLLS = 200  # ops, once unrolled
 _CYCLES_PER_OP_AND_CYCLE = 1e-4  # a longer body has to be that much faster to be worth its code
 _CHANGE_SHARE, _CHANGE_CYCLES = 0.06, 30  # what a changed nest must gain, given the model's error and its guard
-_STEP_SHARE = 0.003  # so that a step which gains nothing is not taken
+_STEP_SHARE = 0.008  # so that a step which gains nothing is not taken
+# A loop of unknown length may well be short, and then getting into it is most of its time.
+_UNKNOWN_ENTRY_WEIGHT = 8
 _INDEX_RECOVERY_CYCLES = 3
 
 
@@ -106,7 +108,7 @@ class CostModel:
         return bill
 
     def _find_run_cycles(self, run: int, context: Context) -> CoreCycles:
-        return run_cycles(self._analysis, self._workloads[run], context, self._target)
+        return run_cycles(self._workloads[run], context, self._target)
 
     def _walk(self, term: Term, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
         if isinstance(term, Statements):
@@ -131,7 +133,8 @@ class CostModel:
                 self._walk(part, context, times, copies, left_over or repeats, bill)
                 previous = reach
         elif not isinstance(term, Binder):
-            self._walk(term.body, context, times * (1 + _STEP_SHARE * isinstance(term, By)), copies, left_over, bill)
+            is_charged = isinstance(term, By) and term.step.rule != "flatten"  # which only ever removes work
+            self._walk(term.body, context, times * (1 + _STEP_SHARE * is_charged), copies, left_over, bill)
         elif _is_empty(term):
             return
         elif isinstance(term, For):
@@ -173,23 +176,31 @@ class CostModel:
             self._copies(term, context, times, copies, left_over, bill)
             return
         ragged = tuple(x for x in context.copies if x.kind == "jammed" and x.loop in self._ragged[var.loops[-1]])
-        kept = tuple(x for x in context.copies if x.in_step and not (x in ragged and var.kind == "Pieces"))
+        # Blocks that start at different indices have nothing in common.
+        splits = var.kind == "Pieces" or (var.kind != "Index" and not isinstance(term.range.first, int))
+        kept = tuple(x for x in context.copies if x.in_step and not (x in ragged and splits))
         apart = math.prod(x.number for x in context.copies if x not in kept)
         trips, times = self._estimates.mean(count), times * apart
         copies *= math.prod(x.number for x in context.copies if x not in kept and x.kind != "llvm")
         is_joined = _is_fused(var)
         inside = context.inside(Enclosing(var.loops, trips, not is_joined and var.kind != "Blocks"), kept)
-        entry = self._target.loop_entry_cycles + trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
+        entry = self._target.loop_entry_cycles * (_UNKNOWN_ENTRY_WEIGHT if self._may_be_short(term) else 1)
+        entry += trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
         bill.terms[_REMAINDERS if left_over else _COMPUTE] += times * entry
         bill.terms[_MEMORY] += times * self._lost_reuse(term, trips, inside)
         bill.size += (_LOOP_SIZE + 4 * is_joined + 4 * (not isinstance(count, int) and var.kind != "Index")) * copies
         self._walk(term.body, inside, times * trips, copies, left_over, bill)
-        if ragged and var.kind != "Pieces":
+        if ragged and not splits:
             lanes = math.prod(x.number for x in ragged)
             block = dict(self._reach(term.body)[0][1]).get(var.loops[-1], 1.0)
             fringe = Context(tuple(x for x in kept if x not in ragged), inside.loops)
             bill.terms[_REMAINDERS] += times * lanes * self._target.loop_entry_cycles
             self._walk(term.body, fringe, times * lanes * (lanes - 1) / 2 / block, copies * lanes, True, bill)
+
+    def _may_be_short(self, term: For) -> bool:
+        name = term.var.loops[-1]
+        is_unknown = self._analysis.extent(self._loops[name]).count is None and not self._ragged[name]
+        return is_unknown and len(term.var.loops) == 1
 
     def _unrolled_size(self, term: Term) -> float:
         reach = self._reach(term)

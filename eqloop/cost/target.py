@@ -12,7 +12,15 @@ from eqloop.mlir.source import EqloopError
 
 BUILT_IN_TARGETS = ("avx512", "avx2", "neon", "scalar")
 _LARGEST = 2**40
-_MAY_BE_ZERO = ("vector_bits", "port_contention", "loop_entry_cycles", "line_cycles", "restart_cycles")
+_MAY_BE_ZERO = (
+    "vector_bits",
+    "port_contention",
+    "gather_cycles",
+    "masked_store_stall",
+    "loop_entry_cycles",
+    "line_cycles",
+    "restart_cycles",
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,8 @@ class Target:
     divide_cycles: float
     loop_entry_cycles: float
     port_contention: float
+    gather_cycles: float
+    masked_store_stall: float
     line_bytes: int
     caches: tuple[Cache, ...]
 

@@ -20,6 +20,7 @@ from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import shaped
 
 _SCATTERED = 1_000_003  # bytes between the elements that an unanalysable subscript reaches
+_NAN_AWARE = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")  # several instructions each
 _INLINE_MATH = ("math.absf", "math.absi", "math.fma", "math.floor", "math.ceil", "math.trunc", "math.copysign")
 
 
@@ -46,6 +47,7 @@ class Work:
     follows: frozenset[str]
     kind: str  # "simple", "divide", or "call"
     on_memory: bool  # it needs a loaded value
+    ops: int
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class Workload:
                 self.opaque += 1
             else:
                 follows = everywhere if op.results[0] in changing else self._follows(op.results[0])
-                self.work.append(Work(follows, _kind(op), op.results[0] in loaded))
+                self.work.append(Work(follows, _kind(op), op.results[0] in loaded, 3 if op.name in _NAN_AWARE else 1))
 
     def _is_addressing(self, op: Operation) -> bool:
         """Linear in the indices, so that it ends up as an offset or a pointer increment."""
@@ -159,6 +161,8 @@ class Workload:
             return self._target.divide_latency
         if "mul" in op.name or op.name == "math.fma":
             return self._target.multiply_latency
+        if op.name in _NAN_AWARE:
+            return 2 * self._target.add_latency
         return self._target.add_latency if op.name.endswith("f") else 1
 
     def _memory_recurrences(self) -> list[Recurrence]:

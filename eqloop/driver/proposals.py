@@ -65,8 +65,8 @@ class Proposals:
 
     def jams(self, factors: Iterable[int]) -> Iterator[Offer]:
         for loop in self._visible:
-            moves_out = any(self._may_pass(outer, loop) for outer in loop.path[:-1] if outer in self._visible)
-            if (loop.inner or moves_out) and self._facts.holds("Jammable", loop):
+            # Copies of an innermost loop share something only with those of a loop around it.
+            if (loop.inner or loop.parent in self._visible) and self._facts.holds("Jammable", loop):
                 extent = self._facts.analysis.extent(loop)
                 # A factor that divides a constant count leaves no remainder, so the nearest ones are worth a try.
                 exact = [k for k in (7, 10, 14) if extent.count and extent.count % k == 0 and k - 2 in factors]

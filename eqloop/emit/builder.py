@@ -15,6 +15,13 @@ class Builder:
         self.main = Block(1)
         self._open = [self.prelude, self.main]
 
+    @staticmethod
+    def confined(block: Block) -> Builder:
+        """Puts everything in this one block, for code that is added once the blocks around it are closed."""
+        builder = Builder()
+        builder.main, builder._open = block, [block] * (block.level + 1)
+        return builder
+
     @property
     def level(self) -> int:
         return len(self._open) - 1

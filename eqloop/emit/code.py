@@ -55,6 +55,13 @@ class Line:
     size: int = 1  # in ops
 
 
+@dataclass(eq=False)
+class Gather(Line):
+    """Builds a vector from its elements."""
+
+    elements: list[Name] = field(default_factory=list)
+
+
 @dataclass(frozen=True, eq=False)
 class Place:
     """Where an element, or a run of them along the last axis, lies; and the ops that read and write it."""

@@ -9,6 +9,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear
 from eqloop.emit.affine_forms import index_value, inline, is_affine
 from eqloop.emit.arithmetic import compute
+from eqloop.emit.builder import Builder
 from eqloop.emit.code import Load, Name, Place, Store, Text, commas
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
@@ -37,34 +38,7 @@ class Memory:
         """One element, or a vector of that width."""
         subscripts = [self._copier.linear(subscript, lane) for subscript in access.subscripts or ()]
         memref, subscripts = self._flatten(access, lane, subscripts)
-        return self.at(access, memref, tuple(subscripts), width, mask)
-
-    def at(
-        self, access: Access, memref: Name, subscripts: tuple[Linear, ...], width: int | None, mask: Name | None = None
-    ) -> Place:
-        builder, container = self._builder, shaped(memref.type)
-        assert container is not None
-        type_ = container.element if width is None else vector_type(width, container.element)
-        from_affine = access.op.name.startswith("affine")
-        affine = from_affine and mask is None and all(map(is_affine, subscripts))
-        indices: list[Text] = [
-            inline(builder, x) if affine else [index_value(builder, x, from_affine)] for x in subscripts
-        ]
-        where: Text = [memref, "[", *commas(indices), "]"]
-        location = f" {access.op.location}" * bool(access.op.location)
-        load: Text
-        if mask is not None:
-            zero = "0.0" if container.element.startswith("f") else "0"
-            filler = builder.pure("zero", type_, f"arith.constant dense<{zero}> : {type_}")
-            types = f" : {memref.type}, {mask.type}, {type_}"
-            load = ["vector.maskedload ", *where, ", ", mask, ", ", filler, f"{types} into {type_}{location}"]
-            store: tuple[Text, Text] = (["vector.maskedstore ", *where, ", ", mask, ", "], [types + location])
-        else:
-            prefix = ("affine.", "affine.vector_") if affine else ("memref.", "vector.")
-            types = f" : {memref.type}" + f", {type_}" * (width is not None) + location
-            load = [f"{prefix[width is not None]}load ", *where, types]
-            store = ([f"{prefix[width is not None]}store "], [", ", *where, types])
-        return Place(access, memref, subscripts, width or 1, type_, mask, load, store)
+        return place_at(self._builder, access, memref, tuple(subscripts), width, mask)
 
     def _flatten(self, access: Access, lane: Lane, subscripts: list[Linear]) -> tuple[Name, list[Linear]]:
         copier, container = self._copier, shaped(access.memref.type)
@@ -91,6 +65,37 @@ class Memory:
         text = f" {groups} : {memref.type} into {type_}"
         flat = self._builder.pure(memref.hint, type_, "memref.collapse_shape ", memref, text)
         return flat, [subscripts[group[-1]] for group in groups]
+
+
+def place_at(
+    builder: Builder,
+    access: Access,
+    memref: Name,
+    subscripts: tuple[Linear, ...],
+    width: int | None,
+    mask: Name | None = None,
+) -> Place:
+    container = shaped(memref.type)
+    assert container is not None
+    type_ = container.element if width is None else vector_type(width, container.element)
+    from_affine = access.op.name.startswith("affine")
+    affine = from_affine and mask is None and all(map(is_affine, subscripts))
+    indices: list[Text] = [inline(builder, x) if affine else [index_value(builder, x, from_affine)] for x in subscripts]
+    where: Text = [memref, "[", *commas(indices), "]"]
+    location = f" {access.op.location}" * bool(access.op.location)
+    load: Text
+    if mask is not None:
+        zero = "0.0" if container.element.startswith("f") else "0"
+        filler = builder.pure("zero", type_, f"arith.constant dense<{zero}> : {type_}")
+        types = f" : {memref.type}, {mask.type}, {type_}"
+        load = ["vector.maskedload ", *where, ", ", mask, ", ", filler, f"{types} into {type_}{location}"]
+        store: tuple[Text, Text] = (["vector.maskedstore ", *where, ", ", mask, ", "], [types + location])
+    else:
+        prefix = ("affine.", "affine.vector_") if affine else ("memref.", "vector.")
+        types = f" : {memref.type}" + f", {type_}" * (width is not None) + location
+        load = [f"{prefix[width is not None]}load ", *where, types]
+        store = ([f"{prefix[width is not None]}store "], [", ", *where, types])
+    return Place(access, memref, subscripts, width or 1, type_, mask, load, store)
 
 
 def dimension(copier: Copier, memref: Name, axis: int) -> Name:

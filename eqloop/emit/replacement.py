@@ -16,6 +16,7 @@ from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
 from eqloop.emit.printer import prune
 from eqloop.emit.registers import Registers
+from eqloop.emit.shuffles import shuffle_gathers
 from eqloop.emit.statements import Statements
 from eqloop.loops.headers import initial_values
 from eqloop.loops.model import Declare, Loop
@@ -103,6 +104,8 @@ def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Re
         has_guard = bool(analysis.dependences.checked_pairs) and not style.assume_no_alias
         registers = Registers(Overlap(analysis), has_guard)
         registers.optimize(builder.main)
+        written = {access.base for access in analysis.effects.all() if access.writes}
+        shuffle_gathers(builder.main, Overlap(analysis), written)
         needs_apart |= registers.needs_apart
         conditions += registers.nonempty
     if needs_apart:

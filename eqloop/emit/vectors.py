@@ -6,7 +6,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear, minimum
 from eqloop.analysis.vectors import is_dense, slope
 from eqloop.emit.arithmetic import compute
-from eqloop.emit.code import Name, Text, commas
+from eqloop.emit.code import Gather, Name, Text, commas
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane, Piece
 from eqloop.emit.places import Memory, vector_type
@@ -111,4 +111,7 @@ class Vectorizer:
 
 def gather(copier: Copier, elements: list[Name]) -> Name:
     type_ = vector_type(len(elements), elements[0].type)
-    return copier.builder.pure(elements[0].hint, type_, "vector.from_elements ", *commas(elements), f" : {type_}")
+    vector = copier.builder.name(elements[0].hint, type_)
+    text = [vector, " = vector.from_elements ", *commas(elements), f" : {type_}"]
+    copier.builder.add(Gather(text, [vector], removable=True, elements=elements))
+    return vector

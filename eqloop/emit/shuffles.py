@@ -1,0 +1,150 @@
+"""Builds vectors of strided elements from whole-vector loads and shuffles, in place of one load for each element."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, column_blocks
+from eqloop.emit.builder import Builder
+from eqloop.emit.code import Block, Gather, Line, Load, Name, Node, Place, Store, blocks_of, walk_nodes
+from eqloop.emit.overlap import Overlap
+from eqloop.emit.places import place_at, vector_type
+from eqloop.mlir.ir import Value
+from eqloop.mlir.types import shaped
+
+
+def shuffle_gathers(block: Block, overlap: Overlap, written: set[Value]) -> None:
+    for node in block.nodes:
+        for inner in blocks_of(node):
+            shuffle_gathers(inner, overlap, written)
+    if any(isinstance(node, Gather) for node in block.nodes):
+        _Shuffler(block, overlap, written).run()
+
+
+class _Shuffler:
+    def __init__(self, block: Block, overlap: Overlap, written: set[Value]) -> None:
+        self._block, self._overlap, self._written = block, overlap, written
+        self._positions = {node: position for position, node in enumerate(block.nodes)}
+        self._loads = {node.value: node for node in block.nodes if isinstance(node, Load)}
+        self._ahead: dict[Node, list[Node]] = {}  # new code, by the node that it goes ahead of
+        self._builder = Builder.confined(Block(block.level))
+
+    def run(self) -> None:
+        # Gathers from the same rows, by the column that each takes.
+        tables: dict[Hashable, dict[int, list[Gather]]] = {}
+        for gather in self._block.nodes:
+            if isinstance(gather, Gather) and (places := self._places(gather)):
+                column = places[0].subscripts[-1].constant
+                rows = tuple((x.memref, x.subscripts[:-1], x.subscripts[-1] - column) for x in places)
+                same = tables.setdefault(rows, {}).setdefault(column, [])
+                if not same or self._elements(same[0]) == self._elements(gather):
+                    same.append(gather)
+        for table in tables.values():
+            width = len(next(iter(table.values()))[0].elements)
+            for first, count in column_blocks(set(table), width):
+                columns = [table[column] for column in range(first, first + count)]
+                if count > 1 and not self._from_one_row(columns[0]):
+                    self._transpose(columns)
+                    continue
+                for gathers in filter(self._from_one_row, columns):
+                    self._pick(gathers)
+        self._block.nodes = [new for node in self._block.nodes for new in (*self._ahead.get(node, ()), node)]
+
+    def _elements(self, gather: Gather) -> list[Name]:
+        return [element.current for element in gather.elements]
+
+    def _places(self, gather: Gather) -> list[Place]:
+        """Of its elements, if all are loaded here from one memref with dense rows."""
+        loads = [self._loads.get(element) for element in self._elements(gather)]
+        places = [load.place for load in loads if load is not None]
+        type_ = shaped(places[0].memref.type) if places else None
+        if type_ is None or type_.strides[-1:] != (1,) or len(places) < len(loads) or len(places) < 2:
+            return []
+        return places if all(place.memref is places[0].memref for place in places) else []
+
+    def _offsets(self, gather: Gather) -> list[int]:
+        """Of its elements from the first, if they lie close together in one row."""
+        first, *_ = places = self._places(gather)
+        if any(
+            x.subscripts[:-1] != first.subscripts[:-1] or (x.subscripts[-1] - first.subscripts[-1]).terms
+            for x in places
+        ):
+            return []
+        return [(place.subscripts[-1] - first.subscripts[-1]).constant for place in places]
+
+    def _from_one_row(self, gathers: list[Gather]) -> bool:
+        offsets = self._offsets(gathers[0])
+        reach = max(offsets) - min(offsets) + 1 if offsets else 0
+        # The elements in between are read too, which could race with a store elsewhere in the nest.
+        spares_gaps = reach == len(set(offsets)) or self._places(gathers[0])[0].source.base not in self._written
+        return len(offsets) <= reach <= LONGEST_SHUFFLED_STRIDE * len(offsets) and reach > 0 and spares_gaps
+
+    def _pick(self, gathers: list[Gather]) -> None:
+        offsets, places = self._offsets(gathers[0]), self._places(gathers[0])
+        width, least = len(offsets), min(offsets)
+        offsets = [offset - least for offset in offsets]
+        # The last load ends at the last element, so that none reaches past it.
+        starts = [min(start, max(offsets) + 1 - width) for start in range(0, max(offsets) + 1, width)]
+        result = None
+        for start in starts:
+            part = self._load(places[0], least + start, width)
+            mask = [width + x - start if start <= x < start + width else at for at, x in enumerate(offsets)]
+            result = self._shuffle(result or part, part, mask)
+        self._commit([gathers], [result] if result else [])
+
+    def _transpose(self, columns: list[list[Gather]]) -> None:
+        """Vector m takes rows m, m + count, and so on. Swapping ever larger blocks then transposes each square."""
+        count, places = len(columns), self._places(columns[0][0])
+        rows, width = [self._load(place, 0, count) for place in places], len(places)
+        vectors = [self._joined(rows[number::count]) for number in range(count)]
+        for bit in (1 << shift for shift in range(count.bit_length() - 1)):
+            low = [width + at - bit if at & bit else at for at in range(width)]
+            high = [width + at if at & bit else at + bit for at in range(width)]
+            vectors = [
+                self._shuffle(vectors[number & ~bit], vectors[number | bit], high if number & bit else low)
+                for number in range(count)
+            ]
+        self._commit(columns, vectors)
+
+    def _joined(self, parts: list[Name]) -> Name:
+        if len(parts) == 1:
+            return parts[0]
+        left, right = self._joined(parts[: len(parts) // 2]), self._joined(parts[len(parts) // 2 :])
+        return self._shuffle(left, right, list(range(2 * _length(left))))
+
+    def _load(self, place: Place, offset: int, width: int) -> Name:
+        subscripts = (*place.subscripts[:-1], place.subscripts[-1] + offset)
+        wide = place_at(self._builder, place.source, place.memref, subscripts, width)
+        value = self._builder.name("row", wide.type)
+        self._builder.add(Load(wide, value))
+        return value
+
+    def _shuffle(self, left: Name, right: Name, mask: list[int]) -> Name:
+        type_ = shaped(left.type)
+        shuffled = vector_type(len(mask), type_ and type_.element)
+        return self._builder.pure(
+            "part", shuffled, "vector.shuffle ", left, ", ", right, f" {mask} : {left.type}, {right.type}"
+        )
+
+    def _commit(self, columns: list[list[Gather]], vectors: list[Name]) -> None:
+        """The new code goes just ahead of the first gather, if every load may be done there."""
+        code, self._builder = self._builder.main.nodes, Builder.confined(Block(self._block.level))
+        gathers = [gather for column in columns for gather in column]
+        first = min(gathers, key=self._positions.__getitem__)
+        loads = [self._loads[element] for gather in gathers for element in self._elements(gather)]
+        positions = [self._positions[node] for node in (first, *loads)]
+        wide = [node.place for node in code if isinstance(node, Load)]
+        for node in walk_nodes(self._block.nodes[min(positions) : max(positions)]):
+            if isinstance(node, Line) and node.opaque:
+                return
+            if isinstance(node, Store) and any(self._overlap.possible(place, node.place) for place in wide):
+                return
+        self._ahead.setdefault(first, []).extend(code)
+        for column, vector in zip(columns, vectors, strict=True):
+            for gather in column:
+                gather.results[0].replacement = vector
+
+
+def _length(vector: Name) -> int:
+    type_ = shaped(vector.type)
+    return (type_.shape[0] or 0) if type_ else 0
