@@ -91,7 +91,7 @@ class Modes:
         if factor == 1:
             return
         if count is not None and count < factor:
-            if self.unroll_up_to_factor or count == 1:
+            if self.unroll_up_to_factor or self.cleanup_unroll or count == 1:
                 yield Step(rule, loop.name, (count,))
             else:
                 yield loop, f"not unrolled: its trip count of {count} is below the factor"

@@ -58,7 +58,9 @@ def test_sequential_modes(tmp_path, dialect, counts, options, expected):
         (10, "--unroll-factor 4", "unroll-factor=4"),
         ("n", "--unroll-factor 3", "unroll-factor=3"),
         (3, "--unroll-factor 4 --unroll-up-to-factor", "unroll-factor=4 unroll-up-to-factor"),
-        (10, "--unroll-factor 4 --cleanup-unroll", "unroll-factor=4 cleanup-unroll"),
+        # With more than one main iteration, mlir-opt unrolls the main loop too, and eqloop only the cleanup loop.
+        (7, "--unroll-factor 5 --cleanup-unroll", "unroll-factor=5 cleanup-unroll"),
+        (3, "--unroll-factor 5 --cleanup-unroll", "unroll-factor=5 cleanup-unroll"),
         (16, "--unroll-factor 2 --unroll-num-reps 2", "unroll-factor=2 unroll-num-reps=2"),
     ],
 )
@@ -108,7 +110,7 @@ def test_annotate_numbers_the_copies(tmp_path):
 def test_coalescing_finds_each_band(tmp_path):
     source = counting_nest(3, 4, 5, 2).replace("to 5", "to affine_map<(d) -> (d)>(%i)")
     done = run("opt", saved(tmp_path, source), "--coalesce")
-    assert skeleton(done.out) == "[[S]]" and "the bound of %k depends on %i" in done.err
+    assert skeleton(done.out) == "[[S]]" and "not coalesced with %j: the trip count of %k depends on" in done.err
     assert trace(done.out, 0, 0, 0) == trace(source, 0, 0, 0)
 
 
