@@ -16,6 +16,7 @@ from eqloop.loops.model import Loop, Nest, Run, Yield
 from eqloop.mlir.ir import Value
 
 _MOST_EXACT_PAIRS = 600
+_DEEPEST_EXACT = 12  # loops, from the carrier down
 _ANY_WAY = frozenset((1, -1))
 
 
@@ -73,6 +74,9 @@ class Dependences:
     def _through_memory(self, loop: Loop) -> Iterator[Dependence]:
         if unknown := next((op for run, op in self._effects.unknown.items() if run in loop.runs), None):
             yield from _everything(loop, f"'{unknown.name}' at line {self._nest.line_of(unknown)} may do anything")
+            return
+        if any(len(inner.path) - len(loop.path) >= _DEEPEST_EXACT for inner in loop.inner):
+            yield from _everything(loop, f"{loop} holds loops too deep to analyse")
             return
         inside = [x for x in self._effects.all() if loop in x.run.loop.path and not _is_private(x.memref, loop)]
         distinct = list({(x.run, x.writes, x.memref, x.subscripts): x for x in reversed(inside)}.values())[::-1]

@@ -118,7 +118,7 @@ class Tables:
         return found
 
     def _rewritten(self, eclass: bindings.Value, before: Term) -> list[Term]:
-        steps = [(self.step(*inputs[:3]), inputs[3]) for kind, inputs in self._nodes[eclass] if kind == "By"]
+        steps = [(self.step(*inputs[:3]), inputs[4]) for kind, inputs in self._nodes[eclass] if kind == "By"]
         steps.sort(key=lambda pair: (pair[0][:2], [(x, "") if isinstance(x, int) else (0, x) for x in pair[0][2]]))
         # Two steps can give one term, as splitting 9 iterations by 2 and by 4 does. The later one names it.
         forms: list[Term] = []

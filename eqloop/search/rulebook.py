@@ -179,5 +179,5 @@ def _labelled(action: Form, rule: str, patterns: dict[str, Form]) -> str:
         pattern = patterns.get(str(old))
         if pattern is not None and pattern.head in _STATEMENTS:
             loop = pattern.items[1] if pattern.head == "For" and len(pattern.items) > 1 else '""'
-            return f"(union {old} (By {quoted(rule)} {loop} (Alone) {new}))"
+            return f"(union {old} (By {quoted(rule)} {loop} (Alone) {old} {new}))"
     return str(action)
