@@ -9,6 +9,8 @@ from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import Shaped, scalar_bits, shaped
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
+# Any other known op, such as a select or a loop, may hand on a memref that has another name too.
+_SOURCES = {*ALLOCATIONS, "func.func", "func.call", "memref.distinct_objects", "memref.get_global"}
 
 
 class Apart(Enum):
@@ -39,6 +41,13 @@ def are_apart(first: Value, second: Value, nest: Operation) -> Apart:
     if origins[0] is not origins[1] and (_is_private(*origins) or _is_private(*reversed(origins))):
         return Apart.PROVEN
     return Apart.CHECKED if _is_measurable(first, nest) and _is_measurable(second, nest) else Apart.UNKNOWN
+
+
+def are_unrelated(first: Value, second: Value) -> bool:
+    """Whether they come from different sources, so that a promise of no aliasing covers them."""
+    origins = underlying(first), underlying(second)
+    makers = [origin.owner.name for origin in origins if origin.owner is not None and origin.owner.known]
+    return origins[0] is not origins[1] and set(makers) <= _SOURCES and makers.count("memref.get_global") < 2
 
 
 def is_injective(memref: Value, nest: Operation) -> Apart:

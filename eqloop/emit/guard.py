@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from eqloop.analysis.aliasing import element_bytes
+from eqloop.analysis.aliasing import are_unrelated, element_bytes
 from eqloop.analysis.linear import Linear, maximum, minimum
+from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Name
 from eqloop.emit.copies import Copier
@@ -12,9 +13,13 @@ from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 
 
-def apart_conditions(copier: Copier) -> list[Name]:
+def pairs_to_check(analysis: NestAnalysis, assume_no_alias: bool) -> list[tuple[Value, Value]]:
+    return [pair for pair in analysis.dependences.checked_pairs if not (assume_no_alias and are_unrelated(*pair))]
+
+
+def apart_conditions(copier: Copier, pairs: list[tuple[Value, Value]]) -> list[Name]:
     builder, conditions = copier.builder, []
-    for first, second in copier.analysis.dependences.checked_pairs:
+    for first, second in pairs:
         (begin, end), (other_begin, other_end) = _byte_range(copier, first), _byte_range(copier, second)
         below, above = builder.compare("ule", end, other_begin), builder.compare("ule", other_end, begin)
         conditions.append(builder.binary("ori", below, above, "apart"))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from eqloop.analysis.aliasing import ALLOCATIONS, Apart, is_injective
+from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import never_exceeds
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.emit.code import Place
@@ -31,6 +33,15 @@ class Overlap:
             copied = first.memref.outside is None and first.memref.type == second.memref.type == one.base.type
             return not (allocated and copied and one.memref is other.memref is one.base)
         return not (_separated(first, second) and self._trusted(one.memref, None))
+
+    def may_be_written(self, place: Place) -> bool:
+        """Whether any store of the nest can reach any element of the place's memref."""
+        base = place.source.base
+        return any(x.base is base or not self._trusted(base, x.base) for x in self._stores)
+
+    @cached_property
+    def _stores(self) -> list[Access]:
+        return [access for access in self._analysis.effects.all() if access.writes]
 
     def _trusted(self, first: Value, second: Value | None) -> bool:
         if (first, second) not in self._verdicts:

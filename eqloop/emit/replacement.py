@@ -10,7 +10,7 @@ from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Branch, Line, Name, Node, commas, walk_nodes
 from eqloop.emit.copies import Copier
 from eqloop.emit.expand import Expander
-from eqloop.emit.guard import apart_conditions, layout_conditions
+from eqloop.emit.guard import apart_conditions, layout_conditions, pairs_to_check
 from eqloop.emit.lanes import Lane
 from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
@@ -105,17 +105,15 @@ def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Re
 
     needs_apart, conditions = any(isinstance(part, Apart) for part in terms.walk(term)), statements.memory.row_checks
     if statements.sharing:
-        has_guard = bool(analysis.dependences.checked_pairs) and not style.assume_no_alias
-        registers = Registers(Overlap(analysis), has_guard)
+        registers = Registers(Overlap(analysis), bool(pairs_to_check(analysis, style.assume_no_alias)))
         registers.optimize(builder.main)
-        written = {access.base for access in analysis.effects.all() if access.writes}
-        shuffle_gathers(builder.main, Overlap(analysis), written)
-        needs_apart |= registers.needs_apart
+        overlap = Overlap(analysis)
+        shuffle_gathers(builder.main, overlap)
+        needs_apart |= registers.needs_apart or overlap.relied
         conditions += registers.nonempty
     if needs_apart:
-        conditions = (
-            ([] if style.assume_no_alias else apart_conditions(copier)) + layout_conditions(copier) + conditions
-        )
+        pairs = pairs_to_check(analysis, style.assume_no_alias)
+        conditions = apart_conditions(copier, pairs) + layout_conditions(copier) + conditions
     nodes = builder.main.nodes
     if not any(result.base for result in loop.op.results):
         results = []

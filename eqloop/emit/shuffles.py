@@ -9,21 +9,20 @@ from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Gather, Line, Load, Name, Node, Place, Store, blocks_of, walk_nodes
 from eqloop.emit.overlap import Overlap
 from eqloop.emit.places import place_at, vector_type
-from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 
 
-def shuffle_gathers(block: Block, overlap: Overlap, written: set[Value]) -> None:
+def shuffle_gathers(block: Block, overlap: Overlap) -> None:
     for node in block.nodes:
         for inner in blocks_of(node):
-            shuffle_gathers(inner, overlap, written)
+            shuffle_gathers(inner, overlap)
     if any(isinstance(node, Gather) for node in block.nodes):
-        _Shuffler(block, overlap, written).run()
+        _Shuffler(block, overlap).run()
 
 
 class _Shuffler:
-    def __init__(self, block: Block, overlap: Overlap, written: set[Value]) -> None:
-        self._block, self._overlap, self._written = block, overlap, written
+    def __init__(self, block: Block, overlap: Overlap) -> None:
+        self._block, self._overlap = block, overlap
         self._positions = {node: position for position, node in enumerate(block.nodes)}
         self._loads = {node.value: node for node in block.nodes if isinstance(node, Load)}
         self._ahead: dict[Node, list[Node]] = {}  # new code, by the node that it goes ahead of
@@ -75,9 +74,10 @@ class _Shuffler:
     def _from_one_row(self, gathers: list[Gather]) -> bool:
         offsets = self._offsets(gathers[0])
         reach = max(offsets) - min(offsets) + 1 if offsets else 0
+        if not 0 < len(offsets) <= reach <= LONGEST_SHUFFLED_STRIDE * len(offsets):
+            return False
         # The elements in between are read too, which could race with a store elsewhere in the nest.
-        spares_gaps = reach == len(set(offsets)) or self._places(gathers[0])[0].source.base not in self._written
-        return len(offsets) <= reach <= LONGEST_SHUFFLED_STRIDE * len(offsets) and reach > 0 and spares_gaps
+        return reach == len(set(offsets)) or not self._overlap.may_be_written(self._places(gathers[0])[0])
 
     def _pick(self, gathers: list[Gather]) -> None:
         offsets, places = self._offsets(gathers[0]), self._places(gathers[0])
