@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied, inlined
 
@@ -71,7 +71,28 @@ def _computed(writer: Writer, subscript: _Subscript) -> str:
 
 
 def draw_place(writer: Writer, scope: Scope, buffer: Buffer) -> Place:
-    subscripts = [_subscript(writer, scope, buffer, axis) for axis in range(buffer.rank)]
+    return _place(writer, buffer, [_subscript(writer, scope, buffer, axis) for axis in range(buffer.rank)])
+
+
+def neighbouring_places(writer: Writer, scope: Scope) -> list[Place]:
+    """A few columns of one row, or the fields of one record. Often they end where the row does."""
+    random = writer.random
+    buffer = scope.buffers[0] if writer.chance(writer.taste.in_place / 2) else random.choice(scope.buffers[1:])
+    if not buffer.rank or (scope.owned is not None and buffer is scope.buffers[0]):
+        return []
+    rows = [_fitted(((random.choice(scope.loops), 1),), 0, buffer.size) for _ in range(buffer.rank - 1)]
+    count = min(random.choice((1, 1, 2, 2, 3, 4, 5, 8)), buffer.size)
+    stride = ((random.choice(scope.loops), random.choice((1, 2, 2, 3, 4, 5, -1, -2))),)
+    last = _fitted(() if rows and writer.chance(0.4) else stride, 0, buffer.size - count + 1)
+    if last.modulus:
+        last = _Subscript((), 0)
+    highest = last.offset + sum(k * (index.high if k > 0 else index.low) for index, k in last.terms)
+    first = last.offset + (buffer.size - count - highest) * writer.chance(0.6)
+    columns = random.sample(range(first, first + count), count)
+    return [_place(writer, buffer, [*rows, replace(last, offset=column)]) for column in columns]
+
+
+def _place(writer: Writer, buffer: Buffer, subscripts: list[_Subscript]) -> Place:
     if all(subscript.is_affine for subscript in subscripts) and writer.chance(0.9 * writer.taste.affine):
         dialect, texts = "affine", [inlined(str(subscript), subscript.operands) for subscript in subscripts]
     else:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from eqloop.check.rules.generation.accesses import draw_place, load, mix, store
+from eqloop.check.rules.generation.accesses import draw_place, load, mix, neighbouring_places, store
 from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied
 
 
 def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
     """Loads, arithmetic on them, and a store of the result."""
     load(writer, scope)
+    if writer.chance(writer.taste.interleaved) and not writer.taste.dense:
+        _interleaved(writer, scope)
     for _ in range(writer.random.randint(0, 3)):
         latest = scope.values[-1]
         kinds = _OPAQUE if writer.chance(writer.taste.opaque) else _ELEMENTWISE
@@ -20,6 +22,16 @@ def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
             scope.values.append(writer.binary(op, latest, scope.values[-1], writer.element))
     if stores:
         store(writer, scope)
+
+
+def _interleaved(writer: Writer, scope: Scope) -> None:
+    """The loads that vectorizing turns into shuffles, at times with a store among them."""
+    for place in neighbouring_places(writer, scope):
+        total = scope.values[-1]
+        load(writer, scope, place)
+        mix(writer, scope, total, scope.values[-1])
+        if writer.chance(0.1):
+            store(writer, scope)
 
 
 def _index_as_data(writer: Writer, scope: Scope) -> None:

@@ -23,6 +23,7 @@ class Taste:
     extreme: float  # narrow and unsigned types, and ranges at a type's limits
     stencil: float  # offsets in subscripts
     scrambled: float  # subscripts that are any affine function
+    interleaved: float  # loads of neighbouring columns, or with a small stride
     in_place: float  # loads from the array that is written
     opaque: float  # unknown ops, ifs, allocas, views and the like
     layouts: float
@@ -42,7 +43,13 @@ _LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "interchange": {"depth": (2, 3, 3), "imperfect": (0,), "carried": (0, 0, 0, 0.5), **_PLAIN},
     "tile": {"depth": (1, 2, 2, 3), "imperfect": (0, 0, 0.3), "carried": (0, 0, 0, 0.5)},
     "fission": {"depth": (2, 3, 3), "imperfect": (0.5, 1), "carried": (0, 0, 0.4), "stencil": (0, 0.7), **_PLAIN},
-    "vectorize": {"depth": (1, 2, 2, 3), "scrambled": (0, 0, 0.3), "carried": (0, 0, 0.5), **_PLAIN},
+    "vectorize": {
+        "depth": (1, 2, 2, 3),
+        "scrambled": (0, 0, 0.3),
+        "interleaved": (0, 1),
+        "carried": (0, 0, 0.5),
+        **_PLAIN,
+    },
 }
 
 
@@ -62,6 +69,7 @@ def draw_taste(random: Random, rule: str | None = None) -> Taste:
         extreme=pick(0, 0, 0.5),
         stencil=pick(0, 0.7),
         scrambled=pick(0, 0, 0.4),
+        interleaved=pick(0, 0, 0, 0.5),
         in_place=pick(0, 0.3, 0.7),
         opaque=pick(0, 0, 0.3),
         layouts=pick(0, 0.6),
