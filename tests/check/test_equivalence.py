@@ -2,7 +2,7 @@ import pytest
 
 from eqloop.check.equivalence import verify
 from eqloop.check.verdict import Status
-from eqloop.mlir.source import Source
+from eqloop.mlir.source import EqloopError, Source
 from tests.tools import mlir_opt, needs_mlir
 
 SAME, DIFFERENT, UNDECIDED = Status.EQUIVALENT, Status.DIFFERENT, Status.UNDECIDED
@@ -249,7 +249,7 @@ BROKEN = function("(%m: memref<2xi8>)", "%i = affine.load %m[2] : memref<2xi8>")
         (EMPTY, changed(EMPTY, "@f", "@g"), "does not define"),
         (EMPTY, changed(EMPTY, "index", "i32"), "other types"),
         (EMPTY, changed(EMPTY, "{}", "{ memref.unheard_of %n : index }"), "only one file has 'memref.unheard_of'"),
-        (EMPTY, changed(EMPTY, "{}", "{ %r = arith.addi %i : index }"), "after.mlir:2"),
+        (EMPTY, changed(EMPTY, "{}", "{ %r = vector.broadcast %i : index to vector<[4]xindex> }"), "after.mlir:2"),
         (UNKNOWN, changed(UNKNOWN, "1", "2"), "written differently"),
     ],
 )
@@ -257,6 +257,11 @@ def test_doubt_is_never_equivalence(before, after, reason):
     verdict = check(before, after, examples=12, steps=1000)
     assert verdict.status is UNDECIDED
     assert reason in verdict.reason
+
+
+def test_a_garbled_op_is_an_error():
+    with pytest.raises(EqloopError, match=r"after.mlir:2:45: error: cannot read this 'arith.addi'"):
+        check(EMPTY, changed(EMPTY, "{}", "{ %r = arith.addi %i : index }"))
 
 
 LARGE = function(
