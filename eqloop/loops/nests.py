@@ -24,7 +24,7 @@ class Nests:
     """`levels[1]` holds the nests inside a statement of those in `levels[0]`, as under an `scf.if`."""
 
     levels: list[list[Nest]] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)  # on loops that are in no nest
+    remarks: list[Remark] = field(default_factory=list)  # on loops that are in no nest, and ops that were not decoded
 
     @property
     def in_source_order(self) -> list[Nest]:
@@ -41,6 +41,9 @@ def find_nests(module: Module) -> Nests:
             reason = f"it holds more than {MAX_LOOPS} loops, which are taken as nests of their own"
         if reason:
             found.remarks.append(Remark(module.place(op), f"loop left alone: {reason}"))
+        elif op.mismatch is not None and any(map(is_loop, op.ancestors())):
+            message = f"'{op.name}' is taken as an unknown op, which may do anything: {op.mismatch[1]}"
+            found.remarks.append(Remark(module.source.place(op.mismatch[0]), message))
         if not is_loop(op) or reason:
             pending += [(child, level) for child in reversed(list(op.children()))]
             continue
@@ -54,7 +57,7 @@ def find_nests(module: Module) -> Nests:
 
 def _obstacle(op: Operation) -> str | None:
     if op.mismatch is not None:
-        return f"its syntax is not that of MLIR 22 ({op.mismatch[1]})"
+        return f"eqloop cannot read its header ({op.mismatch[1]})"
     if "mapping" in op.attributes:
         return "its 'mapping' attribute would not hold for a rewritten loop"
     if rank(op) == 0:

@@ -3,6 +3,7 @@
 import re
 
 from eqloop.mlir.forms import UNPREFIXED
+from eqloop.mlir.forms.scalar_ops import ELEMENTWISE
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.source import EqloopError
 from eqloop.mlir.types import integer_bits, shaped
@@ -17,6 +18,15 @@ _CORE_DIALECTS = {"affine", "arith", "builtin", "cf", "func", "index", "math", "
 _SUBSCRIPTED = {
     **dict.fromkeys(("affine.load", "memref.load", "tensor.extract"), 0),
     **dict.fromkeys(("affine.store", "memref.store", "tensor.insert"), 1),
+}
+# The ops whose whole custom syntax the decoders cover. Any other may be valid in a form that they lack,
+# as may a generic op, whose attributes can be spelled in many ways.
+_FULLY_DECODED = {
+    *TERMINATORS,
+    *TERMINATORS.values(),
+    *_SUBSCRIPTED,
+    *ELEMENTWISE,
+    *("func.func", "func.return", "scf.if", "affine.if", "affine.apply", "affine.min", "affine.max"),
 }
 
 
@@ -50,7 +60,8 @@ def constant(value: Value) -> int | None:
 
 
 def _check_form(module: Module, op: Operation) -> None:
-    if op.garbled and op.mismatch is not None:
+    is_decoded = UNPREFIXED.get(op.name, op.name) in _FULLY_DECODED and op.items[0].kind == "WORD"
+    if op.garbled and op.mismatch is not None and is_decoded:
         raise EqloopError(f"cannot read this '{op.name}': {op.mismatch[1]}", module.source.place(op.mismatch[0]))
     if not op.known:
         return
@@ -85,7 +96,7 @@ def _check_body(module: Module, loop: Operation) -> None:
 def _plainly_differ(first: str | None, second: str | None) -> bool:
     """Aliases, layouts and encodings can spell one type in two ways, so only plain types are compared."""
     plain = [type_ for type_ in (first, second) if type_ and re.fullmatch(r"\w+(<[\w?]*>)?", type_)]
-    return len(set(plain)) == 2
+    return len({re.sub(r"(?<!\d)0+(?=\d)", "", type_) for type_ in plain}) == 2
 
 
 def _check_steps(module: Module, loop: Operation) -> None:

@@ -12,9 +12,9 @@ from itertools import accumulate
 
 from eqloop.mlir.affine import AffineExpr, AffineMap, Input
 from eqloop.mlir.forms import generic
-from eqloop.mlir.forms.affine_syntax import InlineMap, affine_map, affine_set, map_operands
+from eqloop.mlir.forms.affine_syntax import InlineMap, affine_map, affine_set, expression, map_operands
 from eqloop.mlir.forms.control_ops import branches, iter_args, terminator
-from eqloop.mlir.forms.cursor import Cursor
+from eqloop.mlir.forms.cursor import Cursor, Unsupported
 from eqloop.mlir.forms.shaped_ops import element_of
 
 # In the order of their numbers in generic form.
@@ -68,7 +68,8 @@ def _bound(cursor: Cursor, keyword: str) -> AffineMap:
     if cursor.kind == "VALUE":
         cursor.operand()
         return AffineMap(0, 1, (Input(0),))
-    if cursor.kind == "NUMBER" or cursor.text == "-":
+    first = cursor.aliases[cursor.text][0].text if cursor.text in cursor.aliases else cursor.text
+    if first[:1].isdigit() or first in ("-", "true", "false"):
         return AffineMap(0, 0, (cursor.integer(),))
     if cursor.kind != "ALIAS" and cursor.text != "affine_map":
         cursor.fail("a bound: an integer, a value or an affine_map")
@@ -114,6 +115,11 @@ def _parallel_bounds(cursor: Cursor, keyword: str) -> list[AffineMap]:
     return [inline.of(results) for results in cursor.each("(", bound)]
 
 
+def _parallel_step(cursor: Cursor) -> int:
+    step = expression(cursor, Cursor.integer)
+    return step if isinstance(step, int) else cursor.fail("a step written as one integer", Unsupported)
+
+
 def _parallel(cursor: Cursor) -> None:
     form = cursor.form
     indices = cursor.each("(", Cursor.index)
@@ -121,7 +127,7 @@ def _parallel(cursor: Cursor) -> None:
     form.properties["lower"] = _parallel_bounds(cursor, "max")
     cursor.expect("to")
     form.properties["upper"] = _parallel_bounds(cursor, "min")
-    form.properties["steps"] = cursor.each("(", Cursor.integer) if cursor.accept("step") else [1] * len(indices)
+    form.properties["steps"] = cursor.each("(", _parallel_step) if cursor.accept("step") else [1] * len(indices)
     kinds = cursor.each("(", lambda inner: inner.take("STRING").text[1:-1]) if cursor.accept("reduce") else []
     form.properties["reductions"] = kinds
     cursor.arrow_results()

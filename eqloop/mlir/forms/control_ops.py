@@ -81,6 +81,7 @@ def terminator(cursor: Cursor) -> None:
 
 def assignment(cursor: Cursor) -> Argument:
     name = cursor.value()
+    cursor.location()
     cursor.expect("=")
     cursor.operand()
     return Argument(name, None)

@@ -118,7 +118,9 @@ class Cursor:
     def integer(self) -> int:
         sign = -1 if self.accept("-") else 1
         if not re.fullmatch(r"\d{1,400}|0x\w{1,400}", self.text):
-            self.fail("an integer", Unsupported if self.kind == "NUMBER" and len(self.text) > 400 else Mismatch)
+            # Where MLIR reads an attribute, an alias or a truth value will do.
+            is_attribute = self.kind == "ALIAS" or self.text in ("true", "false") or len(self.text) > 400
+            self.fail("an integer", Unsupported if is_attribute else Mismatch)
         text = self.take("NUMBER").text
         return sign * int(text, 16 if text.startswith("0x") else 10)
 
@@ -155,6 +157,8 @@ class Cursor:
             self.form.result_types += self.result_types()
 
     def function_type(self) -> tuple[list[str], list[str]]:
+        if self.kind == "ALIAS":
+            self.fail("a function type written in place", Unsupported)
         inputs = self.each("(", Cursor.type)
         self.expect("->")
         return inputs, self.result_types()
@@ -177,6 +181,8 @@ class Cursor:
     def colon(self) -> None:
         """The optional dictionary, and the colon ahead of the types."""
         self.attributes()
+        if self.kind == "WORD":  # ops gain keywords from one version of MLIR to the next
+            self.fail(f"':', but found '{self.text[:40]}'", Unsupported)
         self.expect(":")
 
     def entry(self, key: str) -> Cursor:

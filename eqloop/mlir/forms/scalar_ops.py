@@ -7,7 +7,7 @@ and `flags` (the words inside `overflow<>` and `fastmath<>`, and `exact`).
 import re
 from collections.abc import Callable
 
-from eqloop.mlir.forms.cursor import Cursor, Unsupported
+from eqloop.mlir.forms.cursor import Cursor
 from eqloop.mlir.tokens import spelling
 from eqloop.mlir.types import integer_bits, signed
 
@@ -56,8 +56,6 @@ def _operands_to_colon(cursor: Cursor, count: int) -> None:
         cursor.fail(f"{count} operand{'s' * (count > 1)}")
     while cursor.text.startswith(("overflow", "fastmath", "exact")):
         _add_flags(cursor, spelling([cursor.take("WORD"), *cursor.angled()]))
-    if cursor.kind == "WORD" and cursor.form.name in CASTS:
-        cursor.fail("a cast with no rounding mode or other keyword", Unsupported)
     cursor.colon()
     _flags_from_entries(cursor)
 
