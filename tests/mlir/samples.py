@@ -18,7 +18,7 @@ def in_loop(body, before="", after=""):
 CORE = {
     "locations": function(
         f"{LOOP} {{\n%y = arith.addf %x, %x : f32 loc(#here)\n"
-        f'{USE} loc(fused["a", callsite("b" at #here)])\n}} loc(#here)',
+        f'{USE} loc(fused["a", callsite("b" at "c")])\n}} loc(#here)',
         after='#here = loc("a.py":3:4)\n',
     ),
     "aliases": function(

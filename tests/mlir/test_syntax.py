@@ -33,7 +33,7 @@ def test_mlir_opt_accepts_the_copies_in_custom_and_generic_form(text):
 
 
 def test_copies_keep_locations_comments_and_attributes():
-    assert unrolled(CORE["locations"]).count('loc(fused["a", callsite("b" at #here)])') == 2
+    assert unrolled(CORE["locations"]).count('loc(fused["a", callsite("b" at "c")])') == 2
     assert unrolled(CORE["strings"]).count('#a.text<"{ x <= %i ]">') == 2
     assert '// } %nothing "' in unrolled(CORE["comments"])
     assert 'test.note = "kept"' in unrolled(CORE["dictionary after a region"])
