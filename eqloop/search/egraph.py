@@ -17,6 +17,7 @@ from eqloop.search.offers import Offer
 from eqloop.search.readback import Tables
 from eqloop.search.rulebook import BUILT_IN, Rulebook
 from eqloop.search.terms import Term
+from eqloop.search.wellformed import require_well_formed
 
 NODE_LIMIT = 100_000
 _MOST_ROUNDS = 300
@@ -61,8 +62,9 @@ class Engine:
             if not isinstance(error, bindings.EggSmolError) and type(error).__name__ != "PanicException":
                 raise
             engine_for.cache_clear()
-            lines = [line for line in str(error).splitlines() if line.strip() and not re.match(r"In \d+:", line)]
-            raise EqloopError(f"egglog: {' '.join(lines)}", place) from None
+            # Its own places are in the text that it was given, not in the user's file.
+            message = " ".join(re.sub(r"(?m)^In \d+:.*|In \d+:\d+-\d+: ", "", str(error)).split())
+            raise EqloopError(f"egglog: {message}", place or self.rulebook.blame(message)) from None
 
     def nest_program(self, facts: Facts, offers: Iterable[Offer]) -> list[str]:
         offers = list(dict.fromkeys(offers))
@@ -79,13 +81,14 @@ class Engine:
     def saturated(self, facts: Facts, offers: Iterable[Offer], node_limit: int = NODE_LIMIT) -> Iterator[Saturation]:
         """The e-graph stays as it is for the length of the `with` block."""
         program = self.nest_program(facts, offers)
-        users = [rule.place for rule in self.rulebook.rules if rule.family not in BUILT_IN]
         self.run("(push)")
         try:
-            with self._reported(users[0] if users else None):
+            with self._reported(None):
                 # One action list is compiled once, where separate commands would each be compiled.
                 self.run(f"(rule () ({' '.join(program)}))") if len(program) < 200 else self.run(*program)
                 saturation = self._saturate(node_limit)
+            if self.rulebook.loaded:
+                require_well_formed(saturation.root, facts.nest, self.rulebook)
             yield saturation
         finally:
             self.run("(pop)")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from eqloop.mlir.source import EqloopError, Place, Source
@@ -17,6 +17,7 @@ _FOUNDATION = ("language", "arithmetic", "facts", "offers")
 _STATEMENTS = ("For", "Unrolled", "Jammed", "Vector", "Let", "Seq", "Statements")
 # The other commands run the e-graph, print, or touch files, and eqloop does those itself.
 _FORBIDDEN = re.compile(r"run.*|include|input|output|push|pop|print-.*|extract|check|fail|query-extract|prove.*")
+_REMOVING = ("delete", "subsume")
 _NOTE = re.compile(r"[\s)]*;\s*(else|prunes|needs):([^\r\n]*)")
 
 
@@ -73,17 +74,30 @@ class Rulebook:
     def users_rules(self) -> list[str]:
         return [name for name in self.names if name not in BUILT_IN]
 
+    @cached_property
+    def loaded(self) -> list[Command | Rule]:
+        """What came from users' files."""
+        built_in = {command.place for command in built_in_rules().commands}
+        return [command for command in self.commands if command.place not in built_in]
+
+    def blame(self, message: str) -> Place | None:
+        """For an error that egglog raises while it runs: the user's rule that it quotes, or else the first one."""
+        rules = [command for command in self.loaded if command.text.startswith("(rule ")] or self.loaded
+        quotes = [*re.findall(r"\(.*\)", message), quoted(message.rpartition("Panic: ")[2])]
+        suspects = [rule for rule in rules if any(quote in rule.text for quote in quotes)] or rules
+        return suspects[0].place if suspects else None
+
     def with_files(self, sources: Iterable[Source]) -> Rulebook:
-        book = self
-        for source in sources:
-            commands = _read(source, Path(source.name).stem)
-            taken = {rule.name for rule in book.rules} | set(BUILT_IN)
-            for rule in (command for command in commands if isinstance(command, Rule)):
-                if rule.name in taken or rule.family in BUILT_IN:
-                    raise EqloopError(f"there is already a rule named '{rule.name}'", rule.place)
-                taken.add(rule.name)
-            book = Rulebook(book.commands + commands)
-        return book
+        commands = list(self.commands)
+        for command in (command for source in sources for command in _read(source, Path(source.name).stem)):
+            if isinstance(command, Rule):
+                if command.family in BUILT_IN or any(command.name == x.name for x in commands if isinstance(x, Rule)):
+                    raise EqloopError(f"there is already a rule named '{command.name}'", command.place)
+            elif command.text.startswith("(rule ") and (twin := _twin(command, commands)):
+                # egglog 13 would panic, and print a backtrace.
+                raise EqloopError(f"this rule repeats the one at {twin.place}", command.place)
+            commands.append(command)
+        return Rulebook(tuple(commands))
 
     def only(self, names: Iterable[str]) -> Rulebook:
         """Leaves out the other users' rules. Built-in rules stay, since they fire only where they are offered."""
@@ -103,6 +117,10 @@ class Rulebook:
         return Rulebook(tuple(mutant if command is rule else command for command in self.commands))
 
 
+def _twin(command: Command, others: list[Command | Rule]) -> Command | None:
+    return next((other for other in others if isinstance(other, Command) and other.text == command.text), None)
+
+
 @cache
 def built_in_rules() -> Rulebook:
     package = Path(__file__).parents[1]
@@ -117,14 +135,11 @@ def _read(source: Source, default_name: str | None) -> tuple[Command | Rule, ...
     commands: list[Command | Rule] = []
     for form in read_forms(source):
         place = source.place(form.start)
-        if form.head is None or _FORBIDDEN.fullmatch(form.head):
-            raise EqloopError("a rule file holds only declarations, facts and rules", place)
+        _check_command(form, source)
         if form.head not in ("rule", "rewrite", "birewrite"):
             commands.append(Command(str(form), place))
             continue
-        options = {key.atom: value for key, value in zip(form.items[3::2], form.items[4::2], strict=False)}
-        if len(form.items) != 3 + 2 * len(options) or not set(options) <= {":name", ":when", ":ruleset"}:
-            raise EqloopError(f"expected ({form.head} ... ...), with at most :name, :when and :ruleset", place)
+        options = _options(form, place)
         for premises, actions in _clauses(form, options.get(":when")):
             name = str(options[":name"]).strip('"') if ":name" in options else None
             if name is None and default_name is not None and any(action.head == "union" for action in actions):
@@ -139,6 +154,27 @@ def _read(source: Source, default_name: str | None) -> tuple[Command | Rule, ...
                 name += f"/{earlier + 1}" if earlier else ""
             commands.append(_rule(name, premises, actions, source, place))
     return tuple(commands)
+
+
+def _check_command(form: Form, source: Source) -> None:
+    if form.head is None or _FORBIDDEN.fullmatch(form.head):
+        raise EqloopError("a rule file holds only declarations, facts and rules", source.place(form.start))
+    for part in form.walk():
+        if part.head in _REMOVING:
+            raise EqloopError(f"a rule may only add terms, and not {part.head} them", source.place(part.start))
+        if re.search(r"[\ud800-\udfff]", part.atom or ""):
+            raise EqloopError("this is not valid UTF-8", source.place(part.start))
+
+
+def _options(form: Form, place: Place) -> dict[str | None, Form]:
+    options = {key.atom: value for key, value in zip(form.items[3::2], form.items[4::2], strict=False)}
+    if form.head == "rule":
+        usage, allowed, lists = "(FACTS) (ACTIONS)", [":name", ":ruleset"], form.items[1:3]
+    else:
+        usage, allowed, lists = "FROM TO", [":name", ":when", ":ruleset"], (options.get(":when", form),)
+    if len(form.items) != 3 + 2 * len(options) or not set(options) <= set(allowed) or any(x.atom for x in lists):
+        raise EqloopError(f"expected ({form.head} {usage}), with at most {', '.join(allowed)}", place)
+    return options
 
 
 def _clauses(form: Form, when: Form | None) -> list[tuple[tuple[Form, ...], tuple[Form, ...]]]:

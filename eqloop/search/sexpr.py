@@ -18,7 +18,7 @@ form: OPEN _item* CLOSE
 OPEN: "("
 CLOSE: ")"
 ATOM: /"(?:[^"\\]|\\.)*"|[^\s();"\ufeff]+/
-%ignore /(?:[\s\ufeff]|;[^\n]*)+/
+%ignore /(?:[\s\ufeff]|;[^\r\n]*)+/
 """
 
 
@@ -41,6 +41,11 @@ class Form:
             yield self.atom
         for item in self.items[1:]:
             yield from item.atoms()
+
+    def walk(self) -> Iterator[Form]:
+        yield self
+        for item in self.items:
+            yield from item.walk()
 
     def __str__(self) -> str:
         return self.atom if self.atom is not None else f"({' '.join(map(str, self.items))})"
