@@ -121,7 +121,7 @@ class _Shuffler:
 
     def _shuffle(self, left: Name, right: Name, mask: list[int]) -> Name:
         type_ = shaped(left.type)
-        shuffled = vector_type(len(mask), type_ and type_.element)
+        shuffled = vector_type(len(mask), type_.element if type_ else None)
         return self._builder.pure(
             "part", shuffled, "vector.shuffle ", left, ", ", right, f" {mask} : {left.type}, {right.type}"
         )
@@ -132,7 +132,7 @@ class _Shuffler:
         gathers = [gather for column in columns for gather in column]
         first = min(gathers, key=self._positions.__getitem__)
         loads = [self._loads[element] for gather in gathers for element in self._elements(gather)]
-        positions = [self._positions[node] for node in (first, *loads)]
+        positions = [self._positions[first], *(self._positions[load] for load in loads)]
         wide = [node.place for node in code if isinstance(node, Load)]
         for node in walk_nodes(self._block.nodes[min(positions) : max(positions)]):
             if isinstance(node, Line) and node.opaque:

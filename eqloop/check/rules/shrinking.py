@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from eqloop.check.rules.generation import FUNCTION
 from eqloop.check.rules.subjects import Arguments, FaultError, Probe, Subject
 from eqloop.check.rules.variants import Recipe
-from eqloop.loops.headers import carried_arguments, headers, initial_values, is_loop
+from eqloop.loops.headers import headers, initial_values, is_loop
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.source import EqloopError
 from eqloop.mlir.validate import terminator
@@ -82,10 +82,17 @@ def _removals(op: Operation, text: str) -> Iterator[list[_Edit]]:
         earlier = [*op.operands, *(value for outer in op.ancestors() if outer.parent is None for value in _own(outer))]
         for value in [value for value in dict.fromkeys(earlier) if value.type == used[0].type][:3]:
             yield [(op.start, op.end, ""), *_renamed(used, [value])]
-    if op.name == "scf.for" and not op.results and (body := [x for x in op.body.operations if x is not terminator(op)]):
-        arguments = [headers(op)[0].index, *carried_arguments(op)]
-        inside = _edited(text, _renamed(arguments, op.operands[:1]), body[0].start, body[-1].end)
-        yield [(op.start, op.end, inside.replace("\n  ", "\n"))]
+    if is_loop(op) and not op.results:
+        yield from _unwrapped(op, text)
+
+
+def _unwrapped(loop: Operation, text: str) -> Iterator[list[_Edit]]:
+    """The body in place of the loop, with the first operand for an index that is used."""
+    body = [op for op in loop.body.operations if op is not terminator(loop)]
+    used = [header.index for header in headers(loop) if header.index.uses]
+    if body and (loop.operands or not used):
+        inside = _edited(text, _renamed(used, loop.operands[:1] * len(used)), body[0].start, body[-1].end)
+        yield [(loop.start, loop.end, inside.replace("\n  ", "\n"))]
 
 
 def _own(function: Operation) -> list[Value]:

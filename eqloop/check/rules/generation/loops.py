@@ -118,8 +118,8 @@ def _for_text(
     carried = f" iter_args({pairs}) -> ({types})" * bool(initial)
     closing = "}" + ' loc("nest.py":1:2)' * writer.chance(0.05)
     if affine:
-        lower, upper = (applied(results, range_.operands) for results in (range_.lower, range_.upper))
-        return f"affine.for {index} = max {lower} to min {upper} step {range_.step}{carried} {{", "", closing
+        lower, upper = _mapped_bound(range_, "max"), _mapped_bound(range_, "min")
+        return f"affine.for {index} = {lower} to {upper} step {range_.step}{carried} {{", "", closing
     bounds = [range_.lower[0], range_.upper[0], range_.step]
     if not writer.chance(writer.taste.generic):
         header = "{} = {} to {} step {}".format(index, *bounds) + carried
@@ -132,6 +132,14 @@ def _for_text(
     label = ", ".join(f"{name}: {type_}" for name, type_ in [(index, range_.type), *arguments])
     opening = f'"scf.for"({", ".join(x.name for x in operands)}){" <{unsignedCmp}>" * range_.unsigned} ({{'
     return opening, f"^bb0({label}):", f"}}) : ({', '.join(x.type for x in operands)}) -> ({types})"
+
+
+def _mapped_bound(range_: Range, side: str) -> str:
+    first, *others = results = range_.lower if side == "max" else range_.upper
+    symbols = [f"{operand.name} " for operand in range_.operands if operand.role == "symbol"]
+    if not others and (first in symbols or first.lstrip("-").isdigit()):
+        return first.strip()
+    return f"{side} " * bool(others) + applied(results, range_.operands)
 
 
 def _next(writer: Writer, scope: Scope, argument: Typed, initial: Typed, arguments: list[Typed]) -> str:

@@ -40,7 +40,15 @@ _LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "coalesce": {"depth": (2, 2, 3), "imperfect": (0, 0, 0.3)},
     "flatten": {"depth": (2, 2, 3), "imperfect": (0,), "dense": (True,) * 5 + (False,), "parallel": (0, 0.5, 0.5, 1)},
     "unroll-and-jam": {"depth": (2, 2, 3), **_PLAIN},
-    "interchange": {"depth": (2, 3, 3), "imperfect": (0,), "carried": (0, 0, 0, 0.5), **_PLAIN},
+    "interchange": {
+        "depth": (2, 3, 3, 3),
+        "imperfect": (0,),
+        "carried": (0, 0, 0, 0.5),
+        "parallel": (0, 0, 0, 0.4),
+        "stencil": (0, 0.7, 0.7),
+        "scrambled": (0, 0.4),
+        **_PLAIN,
+    },
     "tile": {"depth": (1, 2, 2, 3), "imperfect": (0, 0, 0.3), "carried": (0, 0, 0, 0.5)},
     "fission": {"depth": (2, 3, 3), "imperfect": (0.5, 1), "carried": (0, 0, 0.4), "stencil": (0, 0.7), **_PLAIN},
     "vectorize": {
