@@ -1,8 +1,10 @@
 """Running eqloop's commands in the test's own process, and looking at the programs that they write."""
 
 import io
+import os
 import re
 import sys
+import sysconfig
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +42,11 @@ def failure(*words):
     done = run(*words)
     assert (done.status, done.out) == (1, ""), done
     return done.err
+
+
+def with_scripts():
+    """An environment in which `eqloop` and `python` are those of this interpreter, activated or not."""
+    return os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
 
 
 def saved(folder, text, name="in.mlir"):

@@ -71,7 +71,7 @@ def _obstacle(op: Operation) -> str | None:
         return "its reductions are not well-formed"
     for header in headers(op):
         step = constant(header.step.operands[0]) if header.step.operands else None
-        if integer_bits(header.type) is None:
+        if integer_bits(header.type) is None or (op.name != "scf.for" and header.type != "index"):
             return f"its index has the type {header.type}"
         if step is not None and (step == 0 or (step < 0 and not header.unsigned)):
             return "its step is not positive"

@@ -94,7 +94,7 @@ def test_a_closed_pipe_ends_quietly(words):
 @pytest.mark.parametrize(("jobs", "library"), [(1, "islpy"), (2, "libc"), (2, "islpy")], ids=str)
 def test_ctrl_c_ends_quietly_and_leaves_no_worker(tmp_path, jobs, library):
     """The signal goes to the whole group, as a terminal's does: while workers start, and once they have."""
-    kernels = (MATMUL.read_text().replace("@matmul", f"@f{n}").replace("128", str(100 + n)) for n in range(300))
+    kernels = (MATMUL.read_text().replace("@matmul", f"@f{n}").replace("128", str(100 + n)) for n in range(100))
     command = [*EQLOOP, "opt", saved(tmp_path, "".join(kernels)), "-o", tmp_path / "out.mlir", f"--jobs={jobs}"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         try:

@@ -98,7 +98,7 @@ FOREIGN = {
     "header uses": ("a.generic(%x : f32) {\n^body(%p: f32):\na.use %p, %x\n}", ["a.generic", "a.use"]),
     "iter_args on no loop": ("%r = a.scan iter_args(%s = %x) {\na.yield %s\n}", ["a.scan", "a.yield"]),
     "later regions": (
-        "a.split(%i)\ndefault {\na.end %i\n}\npart0(%p: index) {\na.use %p\n} part1(%q: index) {\na.use %q\n} : (index)",
+        "a.split(%i)\ndefault {\na.end %i\n}\npart0(%p: index) {\na.use %p\n} part1(%q: index) {\na.use %q\n} : i1",
         ["a.split", "a.end", "a.use", "a.use"],
     ),
     "dictionary, region, type": ("%r = a.op attributes {k = 1} {\na.end %i\n} : f32", ["a.op", "a.end"]),

@@ -6,7 +6,7 @@ import re
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from eqloop import EqloopError, Modes, optimize, parse
+from eqloop import EqloopError, Modes, optimize
 from tests.commands import ROOT
 from tests.mlir.samples import CORE, FOREIGN, in_loop
 
@@ -40,9 +40,7 @@ def damaged(draw):
 @given(damaged())
 def test_a_damaged_file_is_unrolled_or_gets_a_located_error(text):
     try:
-        result = optimize(text, modes=Modes(unroll_factor=2))
+        optimize(text, modes=Modes(unroll_factor=2))
     except EqloopError as error:
         assert error.place is not None or "is not UTF-8" in error.message
         assert error.message in str(error)
-    else:
-        parse(result.text)

@@ -147,6 +147,13 @@ function showCode(id, code) {
   byId(id).replaceChildren(...parts.map((part, at) => (at % 2 ? html("span", { class: kind(part) }, part) : part)));
 }
 
+// Constants and overlap checks can fill the pane, so it opens just above the first loop.
+function scrollToLoop(pane) {
+  const loop = [...pane.querySelectorAll(".op")].find((op) => /\.(for|parallel)$/.test(op.textContent));
+  const top = loop ? loop.offsetTop : 0;
+  pane.scrollTop = top > pane.clientHeight / 4 ? top - 3 * loop.offsetHeight : 0;
+}
+
 function drawDetail() {
   const names = Object.keys(state.selected.terms);
   const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
@@ -159,6 +166,7 @@ function drawDetail() {
   );
   showCode("before", state.original.code);
   showCode("after", state.selected.code);
+  scrollToLoop(byId("after"));
 }
 
 // The page

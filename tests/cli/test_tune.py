@@ -1,0 +1,50 @@
+"""`eqloop tune`, with real builds and times. Nothing here depends on which variant wins."""
+
+import pytest
+
+from tests.commands import MATMUL, SMOOTH, failure, output, run, saved
+from tests.tools import needs_mlir
+
+SCALE = """func.func @scale(%x: memref<?xf32>, %n: index) {
+  affine.for %i = 0 to %n {
+    %v = affine.load %x[%i] : memref<?xf32>
+    %w = arith.negf %v : f32
+    affine.store %w, %x[%i] : memref<?xf32>
+  }
+  return
+}
+"""
+
+
+@needs_mlir
+def test_what_is_kept_is_reported_and_replays(tmp_path):
+    path, schedule = saved(tmp_path, SCALE), tmp_path / "tuned.toml"
+    done = run("tune", path, "--shape=x=999", "--scalar=n=999", "--budget=2", "-j1", "--save-schedule", schedule)
+    assert done.status == 0 and done.err.startswith("@scale: ")
+    assert "kept" in done.err and "original" in done.err and "warning" not in done.err
+    assert output("opt", path, "--schedule-file", schedule) == done.out
+
+
+def test_missing_tools_are_named_with_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    message = failure("tune", MATMUL, "-o", tmp_path / "out.mlir")
+    assert "cannot find mlir-opt, mlir-translate, clang" in message and "apt-get install" in message
+    assert not (tmp_path / "out.mlir").exists()
+
+
+def test_missing_sizes_are_asked_for(tmp_path):
+    assert "to time @scale, give --shape x=N --scalar n=N" in failure("tune", saved(tmp_path, SCALE))
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--shape=200x300", "--shape takes NAME=VALUE"),
+        ("--budget=-1", "budget"),
+        ("--objective=size", "use --max-growth"),
+        ("--function=nope", "@smooth"),
+        ("--html=no/such/folder.html", "cannot write"),
+    ],
+)
+def test_bad_options_are_refused_ahead_of_any_work(option, message):
+    assert message in failure("tune", SMOOTH, option)
