@@ -1,0 +1,82 @@
+import pytest
+
+from eqloop import parse
+from eqloop.analysis.nest_analysis import Analyses
+from eqloop.loops.nests import find_nests
+from tests.commands import counting_nest
+from tests.rules.applying import MATMUL, kernel, shifted
+
+
+def carried(text):
+    """For each loop that carries a dependence: the ways in which the inner indices can move along it."""
+    analysis = Analyses().of(find_nests(parse(text)).in_source_order[0])
+    return {
+        name: {(inner.name, sign) for one in found for inner, signs in one.signs.items() for sign in signs}
+        for name, loop in analysis.nest.loops.items()
+        if (found := analysis.dependences.carried_by(loop))
+    }
+
+
+def copying(source, target, header="affine.for %i = 0 to 6", **types):
+    return kernel(f"{header} {{\n%v = affine.load {source}\naffine.store %v, {target}\n}}", **types)
+
+
+@pytest.mark.parametrize(
+    ("row", "column", "expected"),
+    [
+        (0, 0, {}),
+        (0, -1, {"j": set()}),
+        (-1, 0, {"i": set()}),
+        (-1, -1, {"i": {("j", 1)}}),
+        (-1, 1, {"i": {("j", -1)}}),
+        (1, -1, {"i": {("j", -1)}}),
+        (0, 10, {}),
+    ],
+)
+def test_stencils(row, column, expected):
+    assert carried(shifted(row, column)) == expected
+
+
+def test_a_sum_in_memory_is_carried_by_the_reduction_loop_alone():
+    assert carried(MATMUL) == {"k": set()}
+
+
+@pytest.mark.parametrize(
+    ("text", "depends"),
+    [
+        (copying("%A[%i * 2 + 1]", "%A[%i * 2]"), False),
+        (copying("%A[%i + 6]", "%A[%i]"), False),
+        (copying("%A[%i + 5]", "%A[%i]"), True),
+        (copying("%A[%i + 1]", "%A[%i]", "affine.for %i = 0 to 10 step 2"), False),
+        (copying("%A[%i + symbol(%n)]", "%A[%i]"), True),
+        (copying("%A[%i + symbol(%n)]", "%A[%i + symbol(%n)]"), False),
+        (copying("%B[%i]", "%A[%i mod 4]"), True),
+        (copying("%B[%i]", "%A[%i]", A="memref<12xf32, affine_map<(i) -> (i floordiv 2)>>"), True),
+    ],
+)
+def test_subscripts_are_compared_exactly(text, depends):
+    assert bool(carried(text)) is depends
+
+
+def test_a_subscript_from_memory_may_be_anything():
+    body = "scf.for %i = %c0 to %n step %c1 {\n%at = memref.load %B[%i]\nmemref.store %x, %A[%at]\n}"
+    assert carried(kernel(body, B="memref<?xindex>")) == {"i": set()}
+
+
+def test_an_unknown_op_depends_on_itself_every_way():
+    assert carried(counting_nest(3, 3)) == {"i": {("j", 1), ("j", -1)}, "j": set()}
+
+
+def test_an_iter_arg_is_a_dependence():
+    body = "%r = affine.for %i = 0 to 4 iter_args(%a = %n) -> index { affine.yield %i : index }"
+    assert carried(kernel(body)) == {"i": set()}
+
+
+def test_a_buffer_of_one_iteration_carries_nothing():
+    allocation, store = "%cell = memref.alloca() : memref<f32>", "affine.store %x, %cell[] : memref<f32>"
+    assert carried(kernel(f"affine.for %i = 0 to 4 {{\n{allocation}\n{store}\n}}")) == {}
+    assert carried(kernel(f"{allocation}\naffine.for %i = 0 to 4 {{ {store} }}")) == {"i": set()}
+
+
+def test_a_parallel_loop_carries_nothing():
+    assert carried(kernel("affine.parallel (%i) = (0) to (4) { use(%i) }")) == {}

@@ -1,0 +1,51 @@
+import pytest
+
+from tests.rules.applying import TRIANGLE, applied, filled, kernel, outline, refusal, shifted
+
+
+def mapped(op):
+    return kernel(f"affine.for %i = 0 to 12 {{\n%v = affine.load %A[%i]\n%w = {op}\naffine.store %w, %A[%i] }}")
+
+
+@pytest.mark.parametrize(
+    ("columns", "factors", "expected"),
+    [("0 to 12", "4, 1", "[[V]]"), ("0 to 12", "2, 3", "[[VVV]]"), ("0 to %n", "4, 1", "[[V][M]]")],
+)
+def test_iterations_become_lanes(columns, factors, expected):
+    assert outline(applied(filled(columns=columns), f"vectorize(j, {factors})")) == expected
+
+
+def test_an_outer_loop_keeps_the_loop_inside():
+    text = filled().replace("[%i, %j]", "[%j, %i]")
+    assert outline(applied(text, "vectorize(i, 4)")) == "[[V]]"
+
+
+def test_a_dependence_that_another_loop_carries_is_no_obstacle():
+    assert outline(applied(shifted(-1, 1, columns="1 to 9"), "vectorize(j, 4)")) == "[[V]]"
+
+
+def test_exact_math_has_a_vector_form():
+    assert ": vector<4xf32>" in applied(mapped("math.sqrt %v : f32"), "vectorize(i, 4)").split("math.sqrt")[1]
+
+
+SUM = """%r = affine.for %i = 0 to 12 iter_args(%sum = %x) -> f32 {
+  %v = affine.load %A[%i]
+  %next = arith.addf %sum, %v : f32
+  affine.yield %next : f32
+}"""
+
+
+@pytest.mark.parametrize(
+    ("text", "step", "reason"),
+    [
+        (shifted(0, -1), "j, 4", "the load at line 3 uses in a later iteration of %j"),
+        (kernel(SUM, returns="f32"), "i, 4", "%sum is carried from one iteration of %i to the next"),
+        (TRIANGLE, "i, 4", "the bound of %j depends on %i"),
+        (mapped("math.exp %v : f32"), "i, 4", "'math.exp' at line 4 has no vector form"),
+        (kernel("scf.for %i = %c0 to %c9 step %s { memref.store %x, %A[%i] }"), "i, 4", "step of %i is not a constant"),
+        (filled(), "j, 1", "a vector needs at least 2 lanes"),
+        (filled(columns="%lo to %n step 4000000000"), "j, 4", "the range of %j may not fit an affine expression"),
+    ],
+)
+def test_refusals(text, step, reason):
+    assert reason in refusal(text, f"vectorize({step})")
