@@ -8,7 +8,7 @@ from eqloop.driver.options import Options
 from eqloop.driver.selection import Search
 from eqloop.driver.variants import CostFunction, Variant, Variants
 from eqloop.search.facts import Facts
-from eqloop.search.terms import Step
+from eqloop.search.terms import For, Step, walk
 
 _FINALISTS = 6  # of each extraction, whose own reckoning of remainders and sizes is only an estimate
 
@@ -60,4 +60,14 @@ def hold_contest(facts: Facts, options: Options, cost: CostFunction | None = Non
         and (options.max_growth is None or variant.size <= options.max_growth * original.size)
     ]
     # The sort is stable and the original comes first, so it wins ties.
-    return Contest(search, original, sorted(allowed, key=cost or (lambda x: x.size if by_size else x.cost)))
+    if cost is None and by_size:
+        return Contest(search, original, sorted(allowed, key=_size_then_loops))
+    return Contest(search, original, sorted(allowed, key=cost or (lambda variant: variant.cost)))
+
+
+def _size_then_loops(variant: Variant) -> tuple[int, int]:
+    return variant.size, sum(isinstance(part, For) and not _is_dropped(part) for part in walk(variant.term))
+
+
+def _is_dropped(loop: For) -> bool:
+    return loop.var.kind == "Blocks" and loop.range.trips == 1
