@@ -64,13 +64,13 @@ def faults_when_run(analysis: NestAnalysis, loop: Loop) -> bool:
 
 def must_be_reached(analysis: NestAnalysis, outer: Loop, inner: Loop, joined: bool) -> bool:
     """Whether `inner`, moved out past `outer` or `joined` with it, may run only if `outer` has an iteration."""
-    if outer.op is inner.op or analysis.extent(outer).fewest > 0:
+    if analysis.extent(outer).fewest > 0:
         return False
     # The dimensions of a parallel op share one header.
-    dimensions = [loop for loop in (*inner.path, *inner.inner) if loop.op is inner.op]
-    if joined:
-        return any(faults_when_counted(analysis, loop) for loop in dimensions)
-    return any(faults_when_run(analysis, loop) or analysis.extent(loop).most > _QUICK_TRIPS for loop in dimensions)
+    dimensions = [loop for loop in (*inner.path, *inner.inner) if loop.op is inner.op and loop not in outer.path]
+    is_long = not joined and any(analysis.extent(loop).most > _QUICK_TRIPS for loop in dimensions)
+    faults = faults_when_counted if joined else faults_when_run
+    return is_long or (outer.op is not inner.op and any(faults(analysis, loop) for loop in dimensions))
 
 
 def is_testable(analysis: NestAnalysis, loop: Loop) -> bool:

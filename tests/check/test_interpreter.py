@@ -188,6 +188,7 @@ def test_an_unknown_op_depends_on_its_operands_and_on_what_came_before():
     [
         f"affine.for %i = 0 to {HIGHEST} {{}}\nreturn",
         f"affine.parallel (%i, %j) = (0, 0) to ({HIGHEST}, {HIGHEST}) {{}}\nreturn",
+        f"affine.parallel (%i, %j) = (0, 0) to ({HIGHEST}, 0) {{}}\nreturn",
         "cf.br ^again\n^again:\ncf.br ^again",
         "call @f() : () -> ()\nreturn",
         "%m = memref.alloc() : memref<1000000x1000000xf32>\nreturn",

@@ -31,6 +31,12 @@ def test_a_step_that_may_be_zero_does_not_move_ahead_of_an_empty_loop():
     assert outline(applied(text, "interchange(i, j)")) == "([[S]])"
 
 
+@pytest.mark.parametrize(("columns", "expected"), [("%m", "(<S>)"), ("9", "<S>")])
+def test_nor_does_a_dimension_that_could_idle_for_long(columns, expected):
+    text = kernel(f"affine.parallel (%i, %j) = (0, 0) to (%n, {columns}) {{ affine.store %x, %A[%i, %j] }}")
+    assert outline(applied(text, "interchange(i, j)")) == expected
+
+
 @pytest.mark.parametrize(
     ("text", "inner", "reason"),
     [

@@ -110,6 +110,10 @@ class Machine:
             if lower + counts[-1] * step >= 2**63:
                 raise Undefined("the loop's increment overflows")
         if not all(counts):
+            # Lowered to a nest, the loop still runs through the dimensions ahead of the empty one.
+            self.fuel -= math.prod(counts[: counts.index(0)]) - 1
+            if self.fuel < 0:
+                raise StepLimit
             return iter(())
         ranges = [range(*dimension) for dimension in dimensions]
         points = itertools.product(*ranges) if max(counts, default=0) <= _SHORT_RANGE else _lazy_product(ranges)
