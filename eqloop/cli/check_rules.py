@@ -4,9 +4,9 @@ import argparse
 import re
 from pathlib import Path
 
-from eqloop import EqloopError, check_rules
+from eqloop import check_rules
 from eqloop.check.rules.checker import DEFAULT_EXAMPLES
-from eqloop.cli.files import read_source, write_text
+from eqloop.cli.files import make_folder, read_source, write_text
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.run import whole_number
 
@@ -28,10 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     load = [read_source(path) for path in arguments.files]
     rules = None if arguments.rules is None else [name.strip() for name in arguments.rules.split(",")]
     if arguments.save:
-        try:
-            Path(arguments.save).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise EqloopError(f"cannot make the folder {arguments.save}: {error.strerror}") from None
+        make_folder(arguments.save)
     with progress_bar("checking") as progress:
         report = check_rules(
             load,

@@ -15,7 +15,7 @@ from eqloop.mlir.source import EqloopError, Source
 from eqloop.search.egraph import engine_for
 from eqloop.search.rulebook import BUILT_IN, Rule, Rulebook, built_in_rules
 
-DEFAULT_EXAMPLES = 6000
+DEFAULT_EXAMPLES = 4000
 # Shares of the cases. A built-in rule has one.
 _USERS_SHARES, _COMPOSITION_SHARES, _ANALYSIS_SHARES = 4, 7, 2
 _BARREN_PROGRAMS = 300  # in a row without a case, after which a rule is given up

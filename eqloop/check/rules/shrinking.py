@@ -15,6 +15,7 @@ from eqloop.mlir.source import EqloopError
 from eqloop.mlir.validate import terminator
 
 _MOST_ATTEMPTS = 400
+_SMALL = 16
 _ENDINGS = ("yield", "return", "reduce", "func")
 _Edit = tuple[int, int, str]
 
@@ -126,6 +127,8 @@ def _smaller_arguments(failing: Failing) -> Iterator[tuple[Subject, Probe]]:
     arguments: Arguments = failing.fault.arguments or ()
     for position, argument in enumerate(arguments):
         if isinstance(argument, int):
-            for smaller in dict.fromkeys(x for x in (0, 1, argument // 2, argument - 1) if abs(x) < abs(argument)):
+            # Taking 1 from a large number again and again would use up all the attempts.
+            tries = (0, 1, argument >> 16, argument // 2, *[argument - 1] * (argument <= _SMALL))
+            for smaller in dict.fromkeys(x for x in tries if abs(x) < abs(argument)):
                 changed = (*arguments[:position], smaller, *arguments[position + 1 :])
                 yield Subject(failing.subject.text, [changed]), failing.probe
