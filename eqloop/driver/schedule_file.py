@@ -43,7 +43,7 @@ class ScheduleFile:
             raise EqloopError(f"{source.name} is not a schedule file: {error}") from None
         version, nests = table.pop("version", None), table.pop("nest", [])
         if type(version) is not int:
-            raise EqloopError(f"{source.name} is not a schedule file: it has no 'version'")
+            raise EqloopError(f"{source.name} is not a schedule file: it has no 'version' that is an integer")
         if version != VERSION:
             raise EqloopError(f"{source.name} has format version {version}, and this eqloop reads version {VERSION}")
         if not isinstance(nests, list) or not all(isinstance(nest, dict) for nest in nests):
