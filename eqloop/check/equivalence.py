@@ -29,8 +29,8 @@ class _Halt(BaseException):
 
 
 def verify(
-    before: Source,
-    after: Source,
+    before: Source | str,
+    after: Source | str,
     *,
     function: str | None = None,
     seed: int = 0,
@@ -45,6 +45,8 @@ def verify(
     `steps` limits each run of BEFORE. With `assume_no_alias`, no memrefs are drawn that overlap each other.
     Raises EqloopError if a file cannot be read, or BEFORE lacks the function.
     """
+    before = Source(before, "<before>") if isinstance(before, str) else before
+    after = Source(after, "<after>") if isinstance(after, str) else after
     first, second = Program(read(before)), Program(read(after))
     names = list(first.functions) if function is None else [first.function(function).name]
     if not names:
