@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
+from importlib import import_module
+from types import ModuleType
 
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Atom, Linear, Variable
@@ -94,12 +97,18 @@ class Meeting:
         return f"floor(({operands[0]}) / {divisor})" if atom.kind == "div" else f"(({operands[0]}) mod {divisor})"
 
 
+@cache
+def _islpy() -> ModuleType:
+    """Loaded only when a rule asks for dependences, since that takes time."""
+    # Ctrl-C during its import aborts the process, and Python interrupts only the main thread.
+    with ThreadPoolExecutor(1) as loader:
+        return loader.submit(import_module, "islpy").result()
+
+
 @lru_cache(maxsize=4096)
 def _solve(system: str, moves: tuple[tuple[str, str], ...]) -> tuple[frozenset[int], ...] | None:
-    import islpy  # only when a rule asks for dependences, since loading it takes time
-
     def possible(extra: str = "") -> bool:
-        return not islpy.Set(f"{{ {system}{extra} }}").is_empty()
+        return not _islpy().Set(f"{{ {system}{extra} }}").is_empty()
 
     if not possible():
         return None
