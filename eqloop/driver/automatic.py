@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import resource_tracker
 from typing import TypeAlias
@@ -58,12 +59,11 @@ def _in_workers(sites: Sites, distinct: list[Site], options: Options, jobs: int)
     # Workers inherit the mask, so Ctrl-C cannot reach one even while it starts. The parent ends the pool.
     resource_tracker.ensure_running()  # first, since starting it clears the mask
     with ExitStack() as stack:
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            size = min(jobs, len(distinct))
-            pool = stack.enter_context(context.Pool(size, _start_worker, (sites.module.source, options)))
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        settings = min(jobs, len(distinct)), _start_worker, (sites.module.source, options)
+        # Python interrupts only the main thread, so a pool that another thread makes is never left half made.
+        with ThreadPoolExecutor(1) as starter:
+            starter.submit(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGINT])
+            pool = starter.submit(lambda: stack.enter_context(context.Pool(*settings))).result()
         yield from pool.imap(_decide, [positions[site] for site in distinct], chunksize=2)
 
 
