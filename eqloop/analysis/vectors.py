@@ -15,6 +15,7 @@ from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import scalar_bits, shaped
 
 LONGEST_SHUFFLED_STRIDE = 4  # in elements; up to this, loading the gaps too is quicker than skipping them
+MOST_HELD_PLACES = 256  # that the emitter keeps in registers at once, which keeps its work linear in a long block
 _WIDEST_TRANSPOSE = 8
 _STORABLE = ("f32", "f64", "i8", "i16", "i32", "i64", "index")
 # Other math ops may be lowered to library calls, whose vector versions round differently.

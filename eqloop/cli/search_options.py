@@ -9,7 +9,9 @@ from eqloop.cli.files import read_source
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
-    group.add_argument("--target", default="native", help="native (default), avx512, avx2, neon, scalar or a TOML file")
+    group.add_argument(
+        "--target", default="native", help="native (default), avx512, avx512-amd, avx2, neon, scalar, or a TOML file"
+    )
     group.add_argument("--objective", choices=("speed", "size"), default="speed", help="what to minimize")
     group.add_argument("--max-growth", type=float, metavar="X", help="let a nest have at most X times its ops")
     group.add_argument("--rules", metavar="A,B", help="use only the rules of these names")

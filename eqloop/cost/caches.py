@@ -17,6 +17,7 @@ from eqloop.cost.workload import Stream, Traffic, Workload
 # For each run under a term, how many iterations of each loop it covers.
 Reach: TypeAlias = tuple[tuple[int, tuple[tuple[str, float], ...]], ...]
 _WAY_BYTES = 4096  # addresses this far apart compete for the same few slots
+_PAGE_BYTES = 4096
 _TRACKED_STREAMS = 24  # that a prefetcher can follow at once
 
 
@@ -41,6 +42,7 @@ class Caches:
         self._streams = list(self._traffic)
         self._numbers = {run: [self._streams.index(x) for x in load.streams] for run, load in workloads.items()}
         self.lost_reuse = cache(self._lost_reuse)
+        self.crowded_pages = cache(self._crowded_pages)
         self._total = math.inf
 
     def first_touch(self, whole: Reach) -> float:
@@ -68,6 +70,20 @@ class Caches:
                     distant = _misses(min(self._total, self._streams[number].array_bytes), level)
                     cycles += (1 - missing) * untracked * distant * max(0.0, resumed) * level.restart_cycles
         return cycles
+
+    def _crowded_pages(self, loop: str, row: Reach, rows: Reach) -> float:
+        """A prefetcher follows one stream in each page, so rows that share a page are slow to sweep side by side."""
+        singles, cycles = self._footprints(row), 0.0
+        for number, together in self._footprints(rows).items():
+            stream, single = self._streams[number], singles[number]
+            pitch, length = abs(dict(stream.strides).get(loop, 0)), single.lines / single.runs * self._target.line_bytes
+            if pitch > self._target.line_bytes:
+                share = min(1, 2 * min(length, pitch) / _PAGE_BYTES) * min(1, _PAGE_BYTES / pitch)
+                distance = min(self._total, 2 * stream.array_bytes)
+                cycles += (
+                    share * together.lines * sum(_misses(distance, x) * x.line_cycles for x in self._target.caches[1:])
+                )
+        return cycles * self._target.shared_page_slowdown
 
     @staticmethod
     def _cycles(footprint: _Footprint, level: Cache) -> float:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, column_blocks
+from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, MOST_HELD_PLACES, column_blocks
 from eqloop.cost.context import Context, Copies
 from eqloop.cost.target import Target
 from eqloop.cost.workload import Stream, Traffic, Workload
@@ -163,6 +163,8 @@ class _Tally:
             loaded, stored = len(traffic.loaded) * self._copies, len(traffic.stored) * self._copies
         share = self._share(strides) if self._hoists and (self._shares or not stored) else 1
         loads, stores, shuffles = self._access_ops(stream, traffic, offsets)
+        if stored * int(stores) > MOST_HELD_PLACES:
+            share = 1
         self.loads += loaded * loads * share
         self.stores += stored * stores * share
         self.shuffles += (loaded * shuffles + stored * (stores >= 2) * stores) * share
@@ -234,9 +236,11 @@ class _Tally:
         width = vector.lanes * stream.element_bytes
         steps = [stride for name, stride in stream.strides if name != vector.loop]
         grain = math.gcd(width, *steps, *traffic.loaded, *traffic.stored)
-        return 1 + (width - grain) / max(self._target.line_bytes, width) * 0.75
+        return 1 + (width - grain) / max(self._target.line_bytes, width) * self._target.line_crossing_turns
 
     def _latency(self, ops: float) -> float:
+        # A sum in memory is loaded again in each iteration if another store might alias it.
+        reloaded = not self._hoists and sum(bool(x.stored) for x in self._workload.streams.values()) > 1
         slowest = 0.0
         for chain in self._workload.recurrences:
             iterations = 1.0
@@ -246,5 +250,6 @@ class _Tally:
                 iterations *= enclosing.trips
             # The core starts on the next chain while a short one is still running.
             overlap = min(1.0, iterations * ops / self._target.window)
-            slowest = max(slowest, chain.latency * self._times(chain.along) * overlap)
+            latency = chain.latency + self._target.forward_latency * (reloaded and not chain.in_cell)
+            slowest = max(slowest, latency * self._times(chain.along) * overlap)
         return slowest

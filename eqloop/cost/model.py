@@ -93,14 +93,20 @@ class CostModel:
 
     def cost(self, variant: Term) -> Cost:
         terms = self.bill(variant, Context()).terms
-        terms[_MEMORY] += self.first_touch
+        billed = sum(terms)
+        terms[_MEMORY] += self._with_first_touch(billed) - billed
         if steps_of(variant):
-            terms[_CODE] += self.changed(sum(terms) - self.first_touch) - sum(terms)
+            terms[_CODE] += self.changed(billed) - sum(terms)
         return Cost(*terms)
 
     def changed(self, billed: float) -> float:
         """The total cost of a variant other than the original, from the sum of its bill."""
-        return (billed + self.first_touch) * (1 + _CHANGE_SHARE) + _CHANGE_CYCLES
+        return self._with_first_touch(billed) * (1 + _CHANGE_SHARE) + _CHANGE_CYCLES
+
+    def _with_first_touch(self, billed: float) -> float:
+        """The core works while its data arrives, so the shorter of the two is partly hidden."""
+        both, overlap = billed + self.first_touch, min(self._target.memory_overlap, 1)
+        return both - overlap * (both - math.hypot(billed, self.first_touch))
 
     def bill(self, term: Term, context: Context) -> Bill:
         bill = Bill()
@@ -154,6 +160,10 @@ class CostModel:
             new = Copies(name, kind, count if isinstance(count, int) else 1)
             if not new.in_step:
                 bill.terms[_MEMORY] += times * _sequential(context) * self._lost_reuse(term, new.number, context)
+        if new.in_step and new.number * new.lanes > 1:
+            lanes_around = _lanes(context)
+            row, rows = (self._scaled(self._reach(x), lanes_around) for x in (term.body, term))
+            bill.terms[_MEMORY] += times * _sequential(context) * self._caches.crowded_pages(name, row, rows)
         if term.var.kind == "Fused":
             times *= 1.5  # its copies have no constant distance to share anything over
         size = bill.size
@@ -208,7 +218,7 @@ class CostModel:
         return max(sum(sizes), 1)
 
     def _lost_reuse(self, term: Binder, trips: float, context: Context) -> float:
-        lanes = tuple((x.loop, float(x.number * x.lanes)) for x in context.copies if x.in_step)
+        lanes = _lanes(context)
         iteration = self._scaled(self._reach(term.body), lanes)
         return self._caches.lost_reuse(trips, iteration, self._scaled(self._reach(term), lanes))
 
@@ -252,6 +262,10 @@ def _is_empty(term: Term) -> bool:
 
 def _is_fused(var: Var) -> bool:
     return var.kind == "Fused" or any(map(_is_fused, var.parts))
+
+
+def _lanes(context: Context) -> tuple[tuple[str, float], ...]:
+    return tuple((x.loop, float(x.number * x.lanes)) for x in context.copies if x.in_step)
 
 
 def _sequential(context: Context) -> int:

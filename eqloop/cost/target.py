@@ -10,13 +10,17 @@ from typing import Any
 
 from eqloop.mlir.source import EqloopError
 
-BUILT_IN_TARGETS = ("avx512", "avx2", "neon", "scalar")
+BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx2", "neon", "scalar")
 _LARGEST = 2**40
 _MAY_BE_ZERO = (
     "vector_bits",
     "port_contention",
     "gather_cycles",
     "masked_store_stall",
+    "forward_latency",
+    "line_crossing_turns",
+    "shared_page_slowdown",
+    "memory_overlap",
     "loop_entry_cycles",
     "line_cycles",
     "restart_cycles",
@@ -49,6 +53,10 @@ class Target:
     port_contention: float
     gather_cycles: float
     masked_store_stall: float
+    forward_latency: float
+    line_crossing_turns: float
+    shared_page_slowdown: float
+    memory_overlap: float
     line_bytes: int
     caches: tuple[Cache, ...]
 
@@ -72,10 +80,9 @@ def _native() -> str:
     import archspec.cpu  # type: ignore[import-untyped]
 
     host = archspec.cpu.host()
-    features = {"avx512f": "avx512", "avx2": "avx2"}
-    return next(
-        (name for x, name in features.items() if x in host), "neon" if host.family.name == "aarch64" else "scalar"
-    )
+    if "avx512f" in host:
+        return "avx512-amd" if host.vendor == "AuthenticAMD" else "avx512"
+    return "avx2" if "avx2" in host else "neon" if host.family.name == "aarch64" else "scalar"
 
 
 def _table(name: str) -> dict[str, Any]:

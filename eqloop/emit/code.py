@@ -61,6 +61,24 @@ class Gather(Line):
 
     elements: list[Name] = field(default_factory=list)
 
+    @staticmethod
+    def of(vector: Name, elements: list[Name]) -> Gather:
+        text = [vector, " = vector.from_elements ", *commas(elements), f" : {vector.type}"]
+        return Gather(text, [vector], removable=True, elements=elements)
+
+
+@dataclass(eq=False, kw_only=True)
+class Extract(Line):
+    """Takes one element of a vector."""
+
+    vector: Name
+    position: int
+
+    @staticmethod
+    def of(element: Name, vector: Name, position: int) -> Extract:
+        text: Text = [element, " = vector.extract ", vector, f"[{position}] : {element.type} from {vector.type}"]
+        return Extract(text, [element], removable=True, vector=vector, position=position)
+
 
 @dataclass(frozen=True, eq=False)
 class Place:

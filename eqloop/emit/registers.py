@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from eqloop.analysis.vectors import MOST_HELD_PLACES
 from eqloop.emit.code import (
     Block,
     Branch,
@@ -20,8 +21,6 @@ from eqloop.emit.code import (
     walk_nodes,
 )
 from eqloop.emit.overlap import Overlap, identity
-
-_WINDOW = 256  # places tracked at once, which keeps the work linear in a long block
 
 
 class Registers:
@@ -60,7 +59,7 @@ class Registers:
                 if isinstance(node, Store):
                     unread[identity(node.place)] = (node, False)
                 for table in (known, unread):
-                    if len(table) > _WINDOW:
+                    if len(table) > MOST_HELD_PLACES:
                         del table[next(iter(table))]
         return [node for node in nodes if node not in dropped]
 
@@ -97,7 +96,7 @@ class Registers:
         loads: list[Node] = []
         stores: list[Node] = []
         initial = [value.initial for value in loop.carried]
-        for group in list(groups.values())[:_WINDOW]:
+        for group in list(groups.values())[:MOST_HELD_PLACES]:
             if self._is_alone(group, accesses, loop):
                 self._promote(group, loop, level, loads, stores)
         return self._if_entered(loop, level, [*loads, loop, *stores], initial) if loads else [loop]

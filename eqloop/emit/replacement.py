@@ -14,6 +14,7 @@ from eqloop.emit.guard import apart_conditions, layout_conditions, pairs_to_chec
 from eqloop.emit.lanes import Lane
 from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
+from eqloop.emit.packing import pack_vectors
 from eqloop.emit.printer import prune
 from eqloop.emit.registers import Registers
 from eqloop.emit.shuffles import shuffle_gathers
@@ -107,6 +108,7 @@ def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Re
     if statements.sharing:
         registers = Registers(Overlap(analysis), bool(pairs_to_check(analysis, style.assume_no_alias)))
         registers.optimize(builder.main)
+        pack_vectors(builder.main)
         overlap = Overlap(analysis)
         shuffle_gathers(builder.main, overlap)
         needs_apart |= registers.needs_apart or overlap.relied

@@ -32,7 +32,7 @@ class _Shuffler:
         # Gathers from the same rows, by the column that each takes.
         tables: dict[Hashable, dict[int, list[Gather]]] = {}
         for gather in self._block.nodes:
-            if isinstance(gather, Gather) and (places := self._places(gather)):
+            if isinstance(gather, Gather) and not gather.results[0].replacement and (places := self._places(gather)):
                 column = places[0].subscripts[-1].constant
                 rows = tuple((x.memref, x.subscripts[:-1], x.subscripts[-1] - column) for x in places)
                 same = tables.setdefault(rows, {}).setdefault(column, [])

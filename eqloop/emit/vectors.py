@@ -6,7 +6,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear, minimum
 from eqloop.analysis.vectors import is_dense, slope
 from eqloop.emit.arithmetic import compute
-from eqloop.emit.code import Gather, Name, Text, commas
+from eqloop.emit.code import Extract, Gather, Name, Text, commas
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane, Piece
 from eqloop.emit.places import Memory, vector_type
@@ -77,8 +77,9 @@ class Vectorizer:
             lane.values[op.results[0]] = gather(self._copier, [memory.load(place) for place in places])
             return
         for position, place in enumerate(places):
-            text = f"[{position}] : {place.type} from {stored.type}"
-            memory.store(place, self._builder.pure(stored.hint, place.type, "vector.extract ", stored, text))
+            element = self._builder.name(stored.hint, place.type)
+            self._builder.add(Extract.of(element, stored, position))
+            memory.store(place, element)
 
     def _elements(self, lane: Lane, piece: Piece) -> list[Lane]:
         """A scalar lane for each element. Those past the end repeat the last real one."""
@@ -110,8 +111,6 @@ class Vectorizer:
 
 
 def gather(copier: Copier, elements: list[Name]) -> Name:
-    type_ = vector_type(len(elements), elements[0].type)
-    vector = copier.builder.name(elements[0].hint, type_)
-    text = [vector, " = vector.from_elements ", *commas(elements), f" : {type_}"]
-    copier.builder.add(Gather(text, [vector], removable=True, elements=elements))
+    vector = copier.builder.name(elements[0].hint, vector_type(len(elements), elements[0].type))
+    copier.builder.add(Gather.of(vector, elements))
     return vector
