@@ -48,6 +48,9 @@ class Builder:
         operands = names_in(text)
         block = self._open[self.level if here else max((name.level for name in operands), default=0)]
         key = tuple(text)
+        if here:
+            # Each arm of a case split must see the value that the split was made on, or the splitting never ends.
+            block = next((outer for outer in self._open if key in outer.shared), block)
         if key not in block.shared:
             is_dimension = any(name.is_dimension for name in operands)
             names = [

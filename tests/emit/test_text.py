@@ -7,12 +7,17 @@ from tests.rules.applying import MATMUL, TRIANGLE, applied, filled, kernel, name
 from tests.tools import mlir_opt, needs_mlir
 
 BANDED = filled("0 to %n", "max affine_map<(i) -> (i - 2, 0)>(%i) to min affine_map<(i)[m] -> (i + 3, m)>(%i)[%m]")
+# Its trip count may be undefined, and so is computed where the loop is, inside any affine.if.
+DIVIDED = kernel("""affine.parallel (%i) = (symbol(%lo) floordiv symbol(%s)) to (symbol(%n)) step (3) {
+  affine.store %x, %A[%i]
+}""")
 AFFINE = [
     (MATMUL, "interchange(j, k); tile(k, 5, i); unroll-and-jam(i, 2); vectorize(j, 4)"),
     (filled("%lo to %n step 2", "1 to %m step 3"), "coalesce(i, j); cleanup-split(i*j, 2); unroll(i*j, 2)"),
     (BANDED, "cleanup-split(j, 2); unroll(j, 2)"),
     (BANDED, "unroll-and-jam(i, 2)"),
     (TRIANGLE, "unroll(i, 3)"),
+    (DIVIDED, "tile(i, 2, i); unroll-and-jam(i, 2)"),
     (kernel("affine.parallel (%i, %j) = (0, 0) to (%n, 6) { affine.store %x, %A[%i, %j] }"), "coalesce(i, j)"),
 ]
 
