@@ -7,6 +7,8 @@ Each loop is charged for the reuse that it loses, so the charges of a nest simpl
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Hashable
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
@@ -17,8 +19,8 @@ from eqloop.cost.workload import Stream, Traffic, Workload
 # For each run under a term, how many iterations of each loop it covers.
 Reach: TypeAlias = tuple[tuple[int, tuple[tuple[str, float], ...]], ...]
 _WAY_BYTES = 4096  # addresses this far apart compete for the same few slots
-_PAGE_BYTES = 4096
 _TRACKED_STREAMS = 24  # that a prefetcher can follow at once
+_LINES_TO_TRAIN = 8  # of a stream, before the prefetcher is ahead of it
 
 
 class _Footprint(NamedTuple):
@@ -40,9 +42,17 @@ class Caches:
                 merged.loaded |= traffic.loaded
                 merged.stored |= traffic.stored
         self._streams = list(self._traffic)
-        self._numbers = {run: [self._streams.index(x) for x in load.streams] for run, load in workloads.items()}
+        # Sibling loops that step through one array in the same way are taken to cover the same elements.
+        regions: dict[Hashable, int] = {}
+        self._numbers: dict[int, list[tuple[int, int]]] = {}  # for each run, its streams and their regions
+        for run, workload in workloads.items():
+            seen = Counter[Hashable]()
+            for stream in workload.streams:
+                number, way = self._streams.index(stream), (stream.array, *sorted(x for _, x in stream.strides))
+                seen[way] += 1
+                self._numbers.setdefault(run, []).append((number, regions.setdefault((way, seen[way]), number)))
+        self.lost_between = cache(self._lost_between)
         self.lost_reuse = cache(self._lost_reuse)
-        self.crowded_pages = cache(self._crowded_pages)
         self._total = math.inf
 
     def first_touch(self, whole: Reach) -> float:
@@ -50,8 +60,21 @@ class Caches:
         footprints = self._footprints(whole).values()
         self._total = sum(footprint.lines for footprint in footprints) * self._target.line_bytes
         return sum(
-            _misses(self._total, level) * self._cycles(x, level) for level in self._target.caches for x in footprints
+            misses(self._total, level) * (x.lines * level.line_cycles + x.runs * level.restart_cycles)
+            for level in self._target.caches
+            for x in footprints
         )
+
+    def _lost_between(self, parts: tuple[Reach, ...]) -> float:
+        """What loops in sequence fetch again, since the ones before them have pushed it out."""
+        together = self._footprints(tuple(entry for part in parts for entry in part)).values()
+        apart = [footprint for part in parts for footprint in self._footprints(part).values()]
+        pressure = sum(footprint.pressure for footprint in together)
+        cycles = 0.0
+        for level in self._target.caches:
+            again = sum(self._cycles(x, level) for x in apart) - sum(self._cycles(x, level) for x in together)
+            cycles += misses(pressure, level) * max(0.0, again)
+        return cycles
 
     def _lost_reuse(self, trips: float, iteration: Reach, whole: Reach) -> float:
         parts, wholes = self._footprints(iteration), self._footprints(whole)
@@ -60,44 +83,32 @@ class Caches:
         untracked = max(0.0, 1 - _TRACKED_STREAMS / max(streams, 1))
         cycles = 0.0
         for level in self._target.caches:
-            missing = _misses(pressure, level)
+            missing = misses(pressure, level)
             for number, part in parts.items():
                 all_of_it = wholes[number]
                 cycles += missing * max(0.0, trips * self._cycles(part, level) - self._cycles(all_of_it, level))
                 if untracked and all_of_it.runs < trips * part.runs and all_of_it.lines > part.lines:
                     # The loop lengthens more runs than a prefetcher follows, so each new line starts a stream.
                     resumed = min(trips * part.runs, all_of_it.lines) - all_of_it.runs
-                    distant = _misses(min(self._total, self._streams[number].array_bytes), level)
-                    cycles += (1 - missing) * untracked * distant * max(0.0, resumed) * level.restart_cycles
+                    late = min(max(0.0, resumed) * _LINES_TO_TRAIN, all_of_it.lines)
+                    distant = misses(min(self._total, 2 * self._streams[number].array_bytes), level)
+                    cycles += (1 - missing) * untracked * distant * late * level.restart_cycles
         return cycles
-
-    def _crowded_pages(self, loop: str, row: Reach, rows: Reach) -> float:
-        """A prefetcher follows one stream in each page, so rows that share a page are slow to sweep side by side."""
-        singles, cycles = self._footprints(row), 0.0
-        for number, together in self._footprints(rows).items():
-            stream, single = self._streams[number], singles[number]
-            pitch, length = abs(dict(stream.strides).get(loop, 0)), single.lines / single.runs * self._target.line_bytes
-            if pitch > self._target.line_bytes:
-                share = min(1, 2 * min(length, pitch) / _PAGE_BYTES) * min(1, _PAGE_BYTES / pitch)
-                distance = min(self._total, 2 * stream.array_bytes)
-                cycles += (
-                    share * together.lines * sum(_misses(distance, x) * x.line_cycles for x in self._target.caches[1:])
-                )
-        return cycles * self._target.shared_page_slowdown
 
     @staticmethod
     def _cycles(footprint: _Footprint, level: Cache) -> float:
-        return footprint.lines * level.line_cycles + footprint.runs * level.restart_cycles
+        """To fetch it again. Part of a stream's time is hidden behind the work on it."""
+        return footprint.lines * level.line_cycles * level.exposed + footprint.runs * level.restart_cycles
 
     def _find_footprints(self, reach: Reach) -> dict[int, _Footprint]:
         found: dict[int, _Footprint] = {}
         for run, extents in reach:
             covered = dict(extents)
-            for number in self._numbers[run]:
+            for number, region in self._numbers.get(run, ()):
                 footprint = self._footprint(
                     number, tuple(covered.get(x, 1.0) for x, _ in self._streams[number].strides)
                 )
-                found[number] = max(found.get(number, footprint), footprint)
+                found[region] = max(found.get(region, footprint), footprint)
         return found
 
     def _find_footprint(self, number: int, extents: tuple[float, ...]) -> _Footprint:
@@ -132,6 +143,6 @@ class Caches:
         return _Footprint(lines * (1 + bool(traffic.stored)), min(runs, lines), max(lines * line, runs * crowding))
 
 
-def _misses(pressure: float, level: Cache) -> float:
+def misses(pressure: float, level: Cache) -> float:
     """The share of reuses that miss. Replacement is not ideal, so it rises over a range of footprints."""
     return min(1.0, max(0.0, (pressure / level.bytes - 0.6) / 0.8))

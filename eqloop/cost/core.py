@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, MOST_HELD_PLACES, column_blocks
+from eqloop.cost.caches import misses
 from eqloop.cost.context import Context, Copies
 from eqloop.cost.target import Target
 from eqloop.cost.workload import Stream, Traffic, Workload
@@ -46,7 +47,7 @@ def _is_dense(workload: Workload, loop: str) -> bool:
 
 
 def _lanes(workload: Workload, target: Target, most: float) -> int:
-    lanes = target.vector_bits // (8 * max(stream.element_bytes for stream in workload.streams))
+    lanes = min(target.vector_bits, target.llvm_vector_bits) // (8 * max(stream.element_bytes for stream in workload.streams))
     return max(1, min(lanes, 1 << max(int(most).bit_length() - 1, 0)))
 
 
@@ -85,6 +86,12 @@ def _loop_vectorized(workload: Workload, context: Context, target: Target, scala
     left_over = min(trips % lanes, lanes / 2) if trips.is_integer() else lanes / 2
     ends = (_VECTORIZED_ENTRY_CYCLES + left_over * scalar.compute) / max(trips, 1)
     return CoreCycles((vector.compute + vector.spills) * slowdown / lanes + ends, 0, 0, scalar.size)
+
+
+def _grain(stream: Stream, traffic: Traffic, vector: Copies) -> int:
+    """The alignment that all the stream's vectors have, if the array starts on a line."""
+    steps = [stride for name, stride in stream.strides if name != vector.loop]
+    return math.gcd(vector.lanes * stream.element_bytes, *steps, *traffic.loaded, *traffic.stored)
 
 
 class _Tally:
@@ -126,11 +133,14 @@ class _Tally:
         reloads = max(0.0, min(self.hoisted, self.held + self.reused + self.hoisted + 2 - target.registers))
         self.loads += reloads + max(0.0, self.pointers - _ADDRESS_REGISTERS)
         ops = self.loads + self.stores + self.arithmetic + self.shuffles + 1
+        widest = max((stream.element_bytes for stream in self._workload.streams), default=8)
+        is_wide = self._vector is not None and 16 * widest * self._vector.lanes > target.vector_bits
+        gain = 1 if is_wide else target.narrow_gain
         demands = [
             ops / target.issue_width,
-            self.loads / target.load_ports,
-            self.stores / target.store_ports,
-            (self.arithmetic + self.shuffles) / target.arithmetic_ports,
+            self.loads / target.load_ports / gain,
+            self.stores / target.store_ports / gain,
+            (self.arithmetic + self.shuffles) / target.arithmetic_ports / gain,
             self.shuffles / target.shuffle_ports,
             self.divides * target.divide_cycles,
         ]
@@ -176,6 +186,8 @@ class _Tally:
         if self._vector is not None and self._vector.masked and loaded and stored:
             self.serial += self._target.masked_store_stall
         rows = [x for x in copies if abs(strides.get(x.loop, 0)) > LONGEST_SHUFFLED_STRIDE * stream.element_bytes]
+        if stored and not loaded:
+            self.serial += stored * self._scattering(stream, traffic, bool(rows))
         if stream.has_dynamic_rows:
             self.pointers += math.prod(x.number * x.lanes for x in rows)
         if self._vector is None and self._target.vector_bits and any(x.in_step and x.number >= 4 for x in rows):
@@ -183,6 +195,18 @@ class _Tally:
             self.serial += loaded * self._target.gather_cycles
         if self._shares:
             self._count_reuse(strides, traffic, loaded)
+
+    def _scattering(self, stream: Stream, traffic: Traffic, has_rows: bool) -> float:
+        """Stores wait for their lines one by one if they hop between rows, unless each fills a line or a load led."""
+        strides, vector, line = dict(stream.strides), self._vector, self._target.line_bytes
+        lanes = vector.lanes if vector and vector.loop in strides else 1
+        nearest = self._context.loops[0].loops[-1] if self._context.loops else ""
+        width = lanes * stream.element_bytes
+        fills = vector and strides.get(vector.loop) == stream.element_bytes and _grain(stream, traffic, vector) >= line
+        if fills or not (has_rows or abs(strides.get(nearest, 0)) > line):
+            return 0
+        fetch = sum(misses(2 * stream.array_bytes, level) * level.line_cycles for level in self._target.caches)
+        return width / line * fetch * self._target.scattered_store_slowdown
 
     def _access_ops(self, stream: Stream, traffic: Traffic, offsets: set[int]) -> tuple[float, float, float]:
         """Turns at the cache for one load and for one store, and shuffles for one load."""
@@ -234,9 +258,8 @@ class _Tally:
     def _line_crossings(self, stream: Stream, traffic: Traffic, vector: Copies) -> float:
         """An access that straddles two lines takes two turns at the cache."""
         width = vector.lanes * stream.element_bytes
-        steps = [stride for name, stride in stream.strides if name != vector.loop]
-        grain = math.gcd(width, *steps, *traffic.loaded, *traffic.stored)
-        return 1 + (width - grain) / max(self._target.line_bytes, width) * self._target.line_crossing_turns
+        crossing = (width - _grain(stream, traffic, vector)) / max(self._target.line_bytes, width)
+        return 1 + crossing * self._target.line_crossing_turns
 
     def _latency(self, ops: float) -> float:
         # A sum in memory is loaded again in each iteration if another store might alias it.

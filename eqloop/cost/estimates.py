@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import fmean
 
@@ -12,12 +12,13 @@ from eqloop.analysis.linear import Atom, Linear, Variable
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.analysis.values import Symbol
 from eqloop.loops.model import Loop
+from eqloop.mlir.types import shaped
 from eqloop.search.terms import Expr, Int, Var
 
-# Consecutive multiples of a prime leave every remainder equally often.
-_SIZES = tuple(137 + 11 * point for point in range(24))
-_POINTS = range(len(_SIZES))
-TYPICAL_SIZE = 263
+_POINTS = range(24)
+# A dimension of unknown size, by how many such the array has. Odd, so that rows are not taken to be aligned.
+_TYPICAL_SIZES = (1499, 599, 131, 47)
+TYPICAL_SIZE = _TYPICAL_SIZES[1]
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "Add": operator.add,
     "Sub": operator.sub,
@@ -29,9 +30,19 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 }
 
 
+def typical_size(shape: Sequence[int | None]) -> int:
+    return _TYPICAL_SIZES[min(list(shape).count(None), len(_TYPICAL_SIZES)) - 1]
+
+
+def _spread(largest: int) -> list[int]:
+    """Sizes down to about half. Steps that are coprime to the usual factors leave every remainder equally often."""
+    step = max(prime for prime in (1, 5, 11, 23, 47) if prime == 1 or 2 * prime * len(_POINTS) <= largest)
+    return [largest - step * point % (largest // 2 + 1) for point in _POINTS]
+
+
 def _position(point: int, depth: int) -> float:
     """How far through its range a loop is. Loops at different depths go through the points in different orders."""
-    return ((point * (5, 7, 13, 17, 19)[depth % 5] + depth) % len(_SIZES) + 0.5) / len(_SIZES)
+    return ((point * (5, 7, 13, 17, 19)[depth % 5] + depth) % len(_POINTS) + 0.5) / len(_POINTS)
 
 
 class Estimates:
@@ -46,16 +57,28 @@ class Estimates:
 
     def _enter(self, loop: Loop) -> None:
         extent, step = self._analysis.extent(loop), max(1, self._analysis.extent(loop).step.number or 1)
-        trips, indices = [], []
+        sizes, trips, indices = _spread(self._room(loop)), [], []
         for point in _POINTS:
             first = max(self._value(bound, point, 0) for bound in extent.lower)
-            end = min(self._value(bound, point, _SIZES[point]) for bound in extent.upper)
+            end = min(self._value(bound, point, sizes[point]) for bound in extent.upper)
             trips.append(min(max(-((first - end) // step), extent.fewest), extent.most))
             indices.append(first + step * int(trips[-1] * _position(point, len(loop.path))))
         if not any(trips):
-            trips = [min(size, extent.most) for size in _SIZES]
+            trips = [min(size, extent.most) for size in sizes]
         self._trips[loop.name] = [count - count % max(extent.divisor, 1) or count for count in trips]
         self._indices[self._analysis.bounds.exact(loop.header.index).variables()[0]] = indices
+
+    def _room(self, loop: Loop) -> int:
+        """How far an index of unknown range is likely to go: as far as the dimensions that it subscripts."""
+        index = self._analysis.bounds.exact(loop.header.index).variables()[0]
+        rooms = [
+            (size or typical_size(type_.shape) * 4 // 3) // abs(subscript.terms[index])
+            for access in self._analysis.effects.all()
+            if (type_ := shaped(access.memref.type))
+            for size, subscript in zip(type_.shape, access.subscripts or (), strict=False)
+            if index in subscript.terms
+        ]
+        return max(min(rooms, default=TYPICAL_SIZE), 1)
 
     def _value(self, expression: Linear, point: int, unknown: int) -> int:
         def sampled(atom: Atom) -> Linear | None:
@@ -72,12 +95,12 @@ class Estimates:
 
     def _sample(self, expression: Expr | Var | str) -> list[int]:
         if not isinstance(expression, Int):
-            return [expression if isinstance(expression, int) else 0] * len(_SIZES)
+            return [expression if isinstance(expression, int) else 0] * len(_POINTS)
         match expression:
             case Int("Trips", (str(name),)):
-                return self._trips.get(name, list(_SIZES))
+                return self._trips.get(name) or _spread(TYPICAL_SIZE)
             case Int(kind, (_,)):
-                return [int(kind == "Stride")] * len(_SIZES)
+                return [int(kind == "Stride")] * len(_POINTS)
             case Int("Sub", (total, Int("Mul", (Int("Val", _), int(size))))) if size > 0:
                 # What is left of the total at some tile.
                 totals = zip(_POINTS, self._samples(total), strict=True)

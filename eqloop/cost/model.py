@@ -23,6 +23,7 @@ from eqloop.search.terms import (
     Jammed,
     Seq,
     Statements,
+    Step,
     Term,
     Var,
     Vector,
@@ -95,7 +96,7 @@ class CostModel:
         terms = self.bill(variant, Context()).terms
         billed = sum(terms)
         terms[_MEMORY] += self._with_first_touch(billed) - billed
-        if steps_of(variant):
+        if any(map(_is_a_risk, steps_of(variant))):
             terms[_CODE] += self.changed(billed) - sum(terms)
         return Cost(*terms)
 
@@ -133,13 +134,18 @@ class CostModel:
         elif isinstance(term, Seq):
             # A part that does the same statements as the one before it is its remainder.
             previous: Reach = ()
+            sweeps = []
             for part in term.parts:
                 reach = self._reach(part) if isinstance(part, Binder | By | Choice) and not _is_empty(part) else ()
                 repeats = bool(reach and previous) and reach[0][0] == previous[0][0]
                 self._walk(part, context, times, copies, left_over or repeats, bill)
                 previous = reach
+                if not repeats and not _is_empty(part):
+                    sweeps.append(self._scaled(self._reach(part), _lanes(context)))
+            if len(sweeps) > 1:
+                bill.terms[_MEMORY] += times * _sequential(context) * self._caches.lost_between(tuple(sweeps))
         elif not isinstance(term, Binder):
-            is_charged = isinstance(term, By) and term.step.rule != "flatten"  # which only ever removes work
+            is_charged = isinstance(term, By) and _is_a_risk(term.step)
             self._walk(term.body, context, times * (1 + _STEP_SHARE * is_charged), copies, left_over, bill)
         elif _is_empty(term):
             return
@@ -160,10 +166,6 @@ class CostModel:
             new = Copies(name, kind, count if isinstance(count, int) else 1)
             if not new.in_step:
                 bill.terms[_MEMORY] += times * _sequential(context) * self._lost_reuse(term, new.number, context)
-        if new.in_step and new.number * new.lanes > 1:
-            lanes_around = _lanes(context)
-            row, rows = (self._scaled(self._reach(x), lanes_around) for x in (term.body, term))
-            bill.terms[_MEMORY] += times * _sequential(context) * self._caches.crowded_pages(name, row, rows)
         if term.var.kind == "Fused":
             times *= 1.5  # its copies have no constant distance to share anything over
         size = bill.size
@@ -254,6 +256,11 @@ class CostModel:
                 covered[name] = covered.get(name, 1.0) * factor
             scaled.append((run, tuple(sorted(covered.items()))))
         return tuple(scaled)
+
+
+def _is_a_risk(step: Step) -> bool:
+    """Flattening only ever removes work."""
+    return step.rule != "flatten"
 
 
 def _is_empty(term: Term) -> bool:

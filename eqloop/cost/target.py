@@ -14,16 +14,18 @@ BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx2", "neon", "scalar")
 _LARGEST = 2**40
 _MAY_BE_ZERO = (
     "vector_bits",
+    "llvm_vector_bits",
     "port_contention",
     "gather_cycles",
     "masked_store_stall",
     "forward_latency",
     "line_crossing_turns",
-    "shared_page_slowdown",
+    "scattered_store_slowdown",
     "memory_overlap",
     "loop_entry_cycles",
     "line_cycles",
     "restart_cycles",
+    "exposed",
 )
 
 
@@ -32,15 +34,18 @@ class Cache:
     bytes: int
     line_cycles: float  # to fetch a line that has left this cache, as part of a stream
     restart_cycles: float  # to start a stream
+    exposed: float  # the share of `line_cycles` that the core waits for, when a line is fetched again
 
 
 @dataclass(frozen=True)
 class Target:
     vector_bits: int
+    llvm_vector_bits: int
     registers: int
     has_masks: bool
     issue_width: float
     arithmetic_ports: float
+    narrow_gain: float
     load_ports: float
     store_ports: float
     shuffle_ports: float
@@ -55,7 +60,7 @@ class Target:
     masked_store_stall: float
     forward_latency: float
     line_crossing_turns: float
-    shared_page_slowdown: float
+    scattered_store_slowdown: float
     memory_overlap: float
     line_bytes: int
     caches: tuple[Cache, ...]

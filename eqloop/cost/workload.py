@@ -11,7 +11,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.analysis.values import Symbol, symbols
-from eqloop.cost.estimates import TYPICAL_SIZE
+from eqloop.cost.estimates import TYPICAL_SIZE, typical_size
 from eqloop.cost.target import Target
 from eqloop.loops.model import Loop, Run, Yield
 from eqloop.loops.purity import is_pure, is_speculatable
@@ -84,7 +84,7 @@ class Workload:
         if type_ is None or access.subscripts is None:
             return
         size = element_bytes(type_) or 8
-        sizes = [TYPICAL_SIZE if extent is None else extent for extent in type_.shape]
+        sizes = [typical_size(type_.shape) if extent is None else extent for extent in type_.shape]
         rows = [
             size * (stride or math.prod(sizes[axis + 1 :])) for axis, stride in enumerate(type_.strides[: len(sizes)])
         ]
