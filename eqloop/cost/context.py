@@ -28,6 +28,7 @@ class Enclosing(NamedTuple):
 class Context(NamedTuple):
     copies: tuple[Copies, ...] = ()  # outermost first
     loops: tuple[Enclosing, ...] = ()  # innermost first
+    crowding: float = 1  # the values that the nearest loop holds, over those that it holds for this statement
 
     def inside(self, loop: Enclosing, copies: tuple[Copies, ...]) -> Context:
         kept, iterations = [loop], loop.trips
@@ -39,4 +40,4 @@ class Context(NamedTuple):
         return Context(copies, tuple(kept))
 
     def with_copies(self, copies: Copies) -> Context:
-        return Context((*self.copies, copies), self.loops)
+        return Context((*self.copies, copies), self.loops, self.crowding)

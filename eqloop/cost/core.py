@@ -128,6 +128,7 @@ class _Tally:
         self._count_work()
         for chain in self._workload.recurrences:
             self.held += self._times(chain.follows) * chain.in_cell
+        self.held *= self._context.crowding
         extra = max(0.0, self.held + self.reused + 2 - target.registers)
         # A hoisted value that finds no register is simply loaded again.
         reloads = max(0.0, min(self.hoisted, self.held + self.reused + self.hoisted + 2 - target.registers))

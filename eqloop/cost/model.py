@@ -132,18 +132,7 @@ class CostModel:
         elif isinstance(term, Choice):
             bill.holes.append(Hole(term, context, times, copies))
         elif isinstance(term, Seq):
-            # A part that does the same statements as the one before it is its remainder.
-            previous: Reach = ()
-            sweeps = []
-            for part in term.parts:
-                reach = self._reach(part) if isinstance(part, Binder | By | Choice) and not _is_empty(part) else ()
-                repeats = bool(reach and previous) and reach[0][0] == previous[0][0]
-                self._walk(part, context, times, copies, left_over or repeats, bill)
-                previous = reach
-                if not repeats and not _is_empty(part):
-                    sweeps.append(self._scaled(self._reach(part), _lanes(context)))
-            if len(sweeps) > 1:
-                bill.terms[_MEMORY] += times * _sequential(context) * self._caches.lost_between(tuple(sweeps))
+            self._sequence(term, context, times, copies, left_over, bill)
         elif not isinstance(term, Binder):
             is_charged = isinstance(term, By) and _is_a_risk(term.step)
             self._walk(term.body, context, times * (1 + _STEP_SHARE * is_charged), copies, left_over, bill)
@@ -153,6 +142,24 @@ class CostModel:
             self._loop(term, context, times, copies, left_over, bill)
         else:
             self._copies(term, context, times, copies, left_over, bill)
+
+    def _sequence(self, term: Seq, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
+        parts = [part for part in term.parts if not _is_empty(part)]
+        reaches = [self._reach(part) for part in parts]
+        # A part that does the same statements as the one before it is its remainder.
+        if len(parts) == 2 and all(reaches) and reaches[0][0][0] == reaches[1][0][0]:
+            main, rest = (math.prod(extent for _, extent in reach[0][1]) for reach in reaches)
+            # With no loop of their own, the two share the registers of the loop around them.
+            if context.loops and isinstance(parts[0], For) and parts[0].range.trips == 1:
+                context = context._replace(crowding=context.crowding * (1 + max(rest / main, 0.5)))
+            self._walk(parts[0], context, times, copies, left_over, bill)
+            self._walk(parts[1], context, times, copies, True, bill)
+            return
+        for part in parts:
+            self._walk(part, context, times, copies, left_over, bill)
+        if len(parts) > 1:
+            sweeps = tuple(self._scaled(reach, _lanes(context)) for reach in reaches)
+            bill.terms[_MEMORY] += times * _sequential(context) * self._caches.lost_between(sweeps)
 
     def _copies(self, term: Binder, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
         count, name = term.range.trips, term.var.loops[-1]

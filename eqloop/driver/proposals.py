@@ -17,6 +17,7 @@ TILE_SIZES = (32, 64, 128, 256)
 _DEEPEST_BAND = 7
 _MOST_RUNS_TO_CUT = 8
 _SHORT_LOOP = 7
+_VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
 
 
 class Proposals:
@@ -57,9 +58,10 @@ class Proposals:
                 continue
             lanes = self._target.vector_bits // widest_bits(self._facts.analysis, loop)
             joins = loop.parent is not None and self._facts.holds("Contiguous", loop.parent, loop)
-            most = self._facts.analysis.extent(loop).most
-            if lanes > 1 and (most > 1 or joins):
-                filled = -(-most // lanes) if not joins else max(counts)
+            extent = self._facts.analysis.extent(loop)
+            if lanes > 1 and (extent.most > 1 or joins):
+                filled = -(-extent.most // lanes) if not joins else max(counts)
+                filled = min(filled, _VECTORS_IF_UNKNOWN) if extent.count is None else filled
                 for count in dict.fromkeys(min(count, filled) for count in counts):
                     yield offer_on("vectorize", loop, lanes, count)
 

@@ -86,21 +86,24 @@ class Expander:
             self.expand(term.body, copies[number::count])
 
     def _loop(self, term: For, lanes: list[Lane]) -> None:
-        spans = [self._spans.of(term.var, term.range, lane) for lane in lanes]
+        groups: dict[Span, list[Lane]] = {}
+        for lane in lanes:
+            groups.setdefault(self._spans.of(term.var, term.range, lane), []).append(lane)
         if self._spans.loop(term.var).parallel:
             together = self._repeats.agree(term, lanes)
             for group in [lanes] if together else [[lane] for lane in lanes]:
                 self._by_cases(term, group, lambda group=group: self._repeats.parallel(term, group))  # type: ignore[misc]
-        elif all(span == spans[0] for span in spans):
-            self._sequential(term, lanes, spans[0])
+        elif len(groups) == 1:
+            self._sequential(term, lanes, *groups)
         else:
-            self._ragged(term, lanes, spans)
+            self._ragged(term, lanes, groups)
 
     def _sequential(self, term: For, lanes: list[Lane], span: Span) -> None:
         self._by_cases(term, lanes, lambda: self._repeats.sequential(term, lanes, span))
 
-    def _ragged(self, term: For, lanes: list[Lane], spans: list[Span]) -> None:
-        """The lanes share the range that they all have, and each runs its own fringe."""
+    def _ragged(self, term: For, lanes: list[Lane], groups: dict[Span, list[Lane]]) -> None:
+        """The lanes share the range that they all have, and each group of equal ranges runs its own fringe."""
+        spans = list(groups)
         common = next((span for span in spans if all(never_exceeds(span.trips, x.trips) for x in spans)), None)
         last = next((span for span in spans if all(never_exceeds(x.first, span.first) for x in spans)), None)
         is_plain = term.var.kind != "Pieces" and self._spans.loop(term.var).header.type == "index"
@@ -108,18 +111,18 @@ class Expander:
         alike = alike and self._copier.analysis.extent(self._spans.loop(term.var)).ordered
         if alike and common and all(span.first == common.first for span in spans):
             self._sequential(term, lanes, replace(common, is_source_range=False))
-            for lane, span in zip(lanes, spans, strict=True):
+            for span, group in groups.items():
                 first = common.first + common.trips * span.step
                 limits = span.limits or (span.first + span.trips * span.step,)
-                self._sequential(term, [lane], Span(first, span.trips - common.trips, span.step, limits))
+                self._sequential(term, group, Span(first, span.trips - common.trips, span.step, limits))
         elif alike and last and last.limits and last.step.number == 1 and all(x.limits == last.limits for x in spans):
-            for lane, span in zip(lanes, spans, strict=True):
+            for span, group in groups.items():
                 head = Span(span.first, span.trips - last.trips, span.step, (*span.limits, last.first))
-                self._sequential(term, [lane], head)
+                self._sequential(term, group, head)
             self._sequential(term, lanes, replace(last, is_source_range=False))
         else:
-            for lane, span in zip(lanes, spans, strict=True):
-                self._sequential(term, [lane], replace(span, is_source_range=False))
+            for span, group in groups.items():
+                self._sequential(term, group, replace(span, is_source_range=False))
 
     def _vector(self, term: Vector, lanes: list[Lane]) -> None:
         if lanes[0].piece is not None:
