@@ -17,6 +17,7 @@ TILE_SIZES = (32, 64, 128, 256)
 _DEEPEST_BAND = 7
 _MOST_RUNS_TO_CUT = 8
 _SHORT_LOOP = 7
+_DEEP = 5
 _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
 
 
@@ -65,8 +66,11 @@ class Proposals:
                 for count in dict.fromkeys(min(count, filled) for count in counts):
                     yield offer_on("vectorize", loop, lanes, count)
 
-    def jams(self, factors: Iterable[int]) -> Iterator[Offer]:
+    def jams(self, factors: Iterable[int], sparingly: bool = False) -> Iterator[Offer]:
+        """`sparingly` leaves out the loops of a deep nest that carry its sums, whose copies gain least."""
         for loop in self._visible:
+            if sparingly and len(loop.path) >= _DEEP and not self._facts.holds("Independent", loop):
+                continue
             # Copies of an innermost loop share something only with those of a loop around it.
             if (loop.inner or loop.parent in self._visible) and self._facts.holds("Jammable", loop):
                 extent = self._facts.analysis.extent(loop)

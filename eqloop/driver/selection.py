@@ -79,7 +79,7 @@ class Search:
         reorderings = [offer for offer in proposals.reorderings() if self.options.allows(offer.rule)]
         if not reorderings:
             return [()]
-        root = self._saturate([*reorderings, *proposals.vectors([2]), *proposals.jams([4])])
+        root = self._saturate([*reorderings, *proposals.vectors([2]), *proposals.jams([4], sparingly=True)])
         terms = Extraction(self.model, within_limits(root)).best_with_each_step()
         shapes: dict[tuple[Step, ...], float] = {}
         for term in terms:
