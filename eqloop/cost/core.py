@@ -47,7 +47,8 @@ def _is_dense(workload: Workload, loop: str) -> bool:
 
 
 def _lanes(workload: Workload, target: Target, most: float) -> int:
-    lanes = min(target.vector_bits, target.llvm_vector_bits) // (8 * max(stream.element_bytes for stream in workload.streams))
+    bits = min(target.vector_bits, target.llvm_vector_bits)
+    lanes = bits // (8 * max(stream.element_bytes for stream in workload.streams))
     return max(1, min(lanes, 1 << max(int(most).bit_length() - 1, 0)))
 
 

@@ -13,7 +13,6 @@ from eqloop.emit.code import (
     Load,
     Name,
     Node,
-    Place,
     Repeat,
     Store,
     blocks_of,
@@ -21,6 +20,7 @@ from eqloop.emit.code import (
     walk_nodes,
 )
 from eqloop.emit.overlap import Overlap, identity
+from eqloop.emit.place_table import PlaceTable
 
 
 class Registers:
@@ -39,73 +39,69 @@ class Registers:
         block.nodes = self._forward(nodes)
 
     def _forward(self, nodes: list[Node]) -> list[Node]:
-        # Each entry notes whether it has lasted only because the run-time check rules an overlap out.
-        known: dict[Hashable, tuple[Place, Name, bool]] = {}
-        unread: dict[Hashable, tuple[Store, bool]] = {}
+        known, unread = PlaceTable[Name](self._overlap), PlaceTable[Store](self._overlap)
         dropped: set[Node] = set()
         for node in nodes:
-            if isinstance(node, Load) and (entry := known.get(identity(node.place))):
-                node.value.replacement = entry[1]
-                self.needs_apart |= entry[2]
+            key = identity(node.place) if isinstance(node, Load | Store) else None
+            if isinstance(node, Load) and key in known.notes:
+                node.value.replacement = known.notes[key]
+                self.needs_apart |= known.has_relied(key)
                 dropped.add(node)
                 continue
-            if isinstance(node, Store) and (earlier := unread.get(identity(node.place))):
-                self.needs_apart |= earlier[1]
-                dropped.add(earlier[0])
+            if isinstance(node, Store) and key in unread.notes:
+                self.needs_apart |= unread.has_relied(key)
+                dropped.add(unread.notes[key])
             for inner in walk_nodes([node]):
-                self._invalidate(inner, known, unread)
+                if isinstance(inner, Line) and inner.opaque:
+                    known, unread = PlaceTable(self._overlap), PlaceTable(self._overlap)
+                elif isinstance(inner, Load | Store) and (table := known if isinstance(inner, Store) else unread).notes:
+                    for stale in list(table.overlapping(inner.place)):
+                        table.remove(stale)
             if isinstance(node, Load | Store):
-                known[identity(node.place)] = (node.place, node.value, False)
+                known.put(node.place, node.value)
                 if isinstance(node, Store):
-                    unread[identity(node.place)] = (node, False)
+                    unread.put(node.place, node)
                 for table in (known, unread):
-                    if len(table) > MOST_HELD_PLACES:
-                        del table[next(iter(table))]
+                    if len(table.notes) > MOST_HELD_PLACES:
+                        table.remove(next(iter(table.notes)))
         return [node for node in nodes if node not in dropped]
-
-    def _invalidate(
-        self, node: Node, known: dict[Hashable, tuple[Place, Name, bool]], unread: dict[Hashable, tuple[Store, bool]]
-    ) -> None:
-        if isinstance(node, Line) and node.opaque:
-            known.clear()
-            unread.clear()
-        elif isinstance(node, Store):
-            for key, (place, value, relied) in list(known.items()):
-                self._overlap.relied = relied
-                if self._overlap.possible(place, node.place):
-                    del known[key]
-                else:
-                    known[key] = (place, value, self._overlap.relied)
-        elif isinstance(node, Load):
-            for key, (store, relied) in list(unread.items()):
-                self._overlap.relied = relied
-                if self._overlap.possible(store.place, node.place):
-                    del unread[key]
-                else:
-                    unread[key] = (store, self._overlap.relied)
 
     def _hoist(self, loop: Repeat, level: int) -> list[Node]:
         inside = list(walk_nodes(loop.body.nodes))
         if any(isinstance(node, Line) and node.opaque for node in inside):
             return [loop]
-        accesses = [node for node in inside if isinstance(node, Load | Store)]
         groups: dict[Hashable, list[Load | Store]] = {}
         for node in loop.body.nodes:
             if isinstance(node, Load | Store) and all(name.level <= level for name in names_in(node.place.load)):
                 groups.setdefault(identity(node.place), []).append(node)
+        if not groups:
+            return [loop]
         loads: list[Node] = []
         stores: list[Node] = []
+        promoted: set[Node] = set()
         initial = [value.initial for value in loop.carried]
+        accesses, written = self._counted(inside, (Load, Store)), self._counted(inside, (Store,))
         for group in list(groups.values())[:MOST_HELD_PLACES]:
-            if self._is_alone(group, accesses, loop):
+            if self._is_alone(group, accesses, written, loop):
                 self._promote(group, loop, level, loads, stores)
+                promoted.update(group)
+        loop.body.nodes = [node for node in loop.body.nodes if node not in promoted]
         return self._if_entered(loop, level, [*loads, loop, *stores], initial) if loads else [loop]
 
-    def _is_alone(self, group: list[Load | Store], accesses: list[Load | Store], loop: Repeat) -> bool:
+    def _counted(self, nodes: list[Node], kinds: tuple[type[Load | Store], ...]) -> PlaceTable[int]:
+        table = PlaceTable[int](self._overlap)
+        for node in nodes:
+            if isinstance(node, kinds):
+                table.put(node.place, table.notes.get(identity(node.place), 0) + 1)
+        return table
+
+    def _is_alone(
+        self, group: list[Load | Store], accesses: PlaceTable[int], written: PlaceTable[int], loop: Repeat
+    ) -> bool:
         writes = any(isinstance(node, Store) for node in group)
-        rivals = [node for node in accesses if node not in group and (writes or isinstance(node, Store))]
+        rivals, own = (accesses, len(group)) if writes else (written, 0)
         self._overlap.relied = False
-        if (writes and loop.parallel) or any(self._overlap.possible(group[0].place, x.place) for x in rivals):
+        if (writes and loop.parallel) or sum(rivals.notes[key] for key in rivals.overlapping(group[0].place)) > own:
             return False
         if loop.reduced and loop.runs is not None:
             return False
@@ -128,7 +124,6 @@ class Registers:
                 node.value.replacement = held
             else:
                 held = node.value
-        loop.body.nodes = [node for node in loop.body.nodes if node not in group]
         loads.append(Load(place, before))
         if writes:
             loop.carried.append(Carried(before, argument, held, fresh(level)))

@@ -56,3 +56,16 @@ def test_nothing_is_forwarded_past_an_unknown_op():
 
 def test_forwarding_past_a_store_to_another_memref_brings_the_check():
     assert outline(applied(chain("affine.store %x, %B[%i]"), "parallel-unroll(i, 2)")) == "(<SSSS>|<SSS>)"
+
+
+def test_a_strided_sum_is_carried_as_one_vector():
+    *_, reduction = named(jammed(MATMUL, "vectorize(i, 4); unroll-and-jam(j, 2)"), "affine.for")
+    assert [result.type for result in reduction.results] == ["vector<4xf32>"] * 2
+    assert not [op for op in reduction.walk() if op.name == "vector.extract"]
+
+
+def test_copies_with_equal_ranges_stay_together_in_a_ragged_loop():
+    text = MATMUL.replace("%k = 0 to 12", "%k = affine_map<(i) -> (i)>(%i) to 12")
+    assert text != MATMUL
+    _, _, fringe, shared = named(jammed(text, "unroll-and-jam(i, 2); unroll-and-jam(j, 3)"), "affine.for")
+    assert (len(fringe.results), len(shared.results)) == (3, 6)
