@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.nest_analysis import NestAnalysis
-from eqloop.loops.model import Cell, Declare, Loop, Run, Yield
+from eqloop.loops.model import ALL_RUNS, Cell, Declare, Loop, Run, Yield
 from eqloop.mlir.ir import Operation, Region, Value
 
 # What a reduction of each affine kind does to two values. The others cannot be regrouped.
@@ -16,18 +16,19 @@ _EXACT = {*COMBINERS.values(), "arith.maxsi", "arith.maxui", "arith.minsi", "ari
 _ROUNDING = ("arith.addf", "arith.mulf", "arith.maxnumf", "arith.minnumf")
 
 
-def independent(analysis: NestAnalysis, loop: Loop) -> str | None:
+def independent(analysis: NestAnalysis, loop: Loop, part: range = ALL_RUNS) -> str | None:
     if loop.reduces:
         return f"{loop} has a reduction"
-    return next((found.description for found in analysis.dependences.carried_by(loop)), None)
+    carried = analysis.dependences.carried_by(loop)
+    return next((x.description for x in carried if x.earlier.number in part and x.later.number in part), None)
 
 
 def fixed(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
     return f"the bound of {inner} depends on {outer}" if outer in analysis.variation.of_range(inner) else None
 
 
-def uniform(analysis: NestAnalysis, loop: Loop) -> str | None:
-    return next(filter(None, (fixed(analysis, loop, inner) for inner in loop.inner)), None)
+def uniform(analysis: NestAnalysis, loop: Loop, part: range = ALL_RUNS) -> str | None:
+    return next(filter(None, (fixed(analysis, loop, inner) for inner in loop.inner_of(part))), None)
 
 
 def permutable(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:

@@ -8,7 +8,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.analysis.values import symbols
-from eqloop.loops.model import Loop
+from eqloop.loops.model import ALL_RUNS, Loop
 from eqloop.loops.purity import divides_integers, is_pure, is_speculatable
 from eqloop.mlir.forms.scalar_ops import ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
@@ -22,24 +22,24 @@ _STORABLE = ("f32", "f64", "i8", "i16", "i32", "i64", "index")
 _EXACT_MATH = {f"math.{name}" for name in ("absf", "absi", "sqrt", "fma", "floor", "ceil", "trunc", "copysign")}
 
 
-def operations_in(analysis: NestAnalysis, loop: Loop) -> Iterator[Operation]:
+def operations_in(analysis: NestAnalysis, loop: Loop, part: range = ALL_RUNS) -> Iterator[Operation]:
     yield from (
         op
         for op in sorted(analysis.nest.floating, key=lambda op: op.start)
         if op.start > loop.op.start and op.end < loop.op.end
     )
-    yield from (op for run in loop.runs for op in run.operations)
+    yield from (op for run in loop.runs if run.number in part for op in run.operations)
 
 
-def elementwise(analysis: NestAnalysis, loop: Loop) -> str | None:
+def elementwise(analysis: NestAnalysis, loop: Loop, part: range = ALL_RUNS) -> str | None:
     """The obstacle to giving every statement in the loop a vector form, or None."""
     extent = analysis.extent(loop)
     if extent.step.number is None or not extent.ordered or loop.header.type not in _STORABLE:
         return f"the step of {loop} is not a constant, or its index is not a plain signed integer"
-    for inner in loop.inner:
+    for inner in loop.inner_of(part):
         if inner.reduces or any(cell.type not in (*_STORABLE, "i1") for cell in inner.cells):
             return f"{inner} carries a value that has no vector form"
-    for op in operations_in(analysis, loop):
+    for op in operations_in(analysis, loop, part):
         if not _has_vector_form(analysis, op, loop):
             return f"'{op.name}' at line {analysis.nest.line_of(op)} has no vector form"
     return None

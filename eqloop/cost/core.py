@@ -193,8 +193,9 @@ class _Tally:
         if stream.has_dynamic_rows:
             self.pointers += math.prod(x.number * x.lanes for x in rows)
         if self._vector is None and self._target.vector_bits and any(x.in_step and x.number >= 4 for x in rows):
-            # LLVM may turn these loads into gathers, which are slower than the loads were.
-            self.serial += loaded * self._target.gather_cycles
+            # LLVM may turn these loads into slow gathers, though seldom if it has several neighbours from each row.
+            columns = max(1.0, loaded / math.prod(x.number for x in rows))
+            self.serial += loaded * self._target.gather_cycles / columns**2
         if self._shares:
             self._count_reuse(strides, traffic, loaded)
 

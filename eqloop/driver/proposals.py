@@ -55,7 +55,7 @@ class Proposals:
 
     def vectors(self, counts: Iterable[int]) -> Iterator[Offer]:
         for loop in self._visible:
-            if not all(self._facts.holds(relation, loop) for relation in ("Uniform", "Elementwise", "Independent")):
+            if not any(self._facts.has_lanes(loop, part) for part in (None, *self._facts.parts(loop))):
                 continue
             lanes = self._target.vector_bits // widest_bits(self._facts.analysis, loop)
             joins = loop.parent is not None and self._facts.holds("Contiguous", loop.parent, loop)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,8 @@ from typing import TypeAlias
 
 from eqloop.loops.headers import Header
 from eqloop.mlir.ir import Module, Operation, Region, Value
+
+ALL_RUNS = range(sys.maxsize)  # a part of a loop is a range of the numbers of its runs
 
 
 @dataclass(eq=False)
@@ -96,6 +99,10 @@ class Loop:
     @cached_property
     def runs(self) -> tuple[Run, ...]:
         return tuple(run for child in self.body for run in (child.runs if isinstance(child, Loop) else (child,)))
+
+    def inner_of(self, part: range) -> list[Loop]:
+        """The loops inside that hold any of the runs with these numbers."""
+        return [loop for loop in self.inner if any(run.number in part for run in loop.runs)]
 
     def __str__(self) -> str:
         return f"%{self.name}"

@@ -14,7 +14,7 @@ _DEEPEST = 160  # past this, as under a rule that never saturates, a term keeps 
 _CONSTRUCTORS = {
     "Int": ("Num", "First", "Trips", "Stride", "Val", "Add", "Sub", "Mul", "Min", "Max", "Div", "Mod"),
     "Span": ("Range",),
-    "Var": ("Index", "Blocks", "Tiles", "Pieces", "Fused", "Flat", "Both", "NoLoop"),
+    "Var": ("Index", "Blocks", "Tiles", "Pieces", "Fused", "Flat", "Part", "Both", "NoLoop"),
     "Args": ("Alone", "Factor", "Factors", "With", "FactorAt"),
     "Stmt": ("Statements", "Nothing", "For", "Seq", "Unrolled", "Jammed", "Vector", "Let", "Plain", "Apart", "By"),
 }
@@ -57,13 +57,19 @@ class Tables:
     def step(self, rule: str, loop: str, arguments: bindings.Value) -> Step:
         return Step(rule, loop, tuple(self._nodes[arguments][0][1]))
 
+    def part(self, eclass: bindings.Value) -> range | None:
+        """The numbers of the runs, if the variable stands for a part of a loop."""
+        kind, inputs = self._nodes[eclass][0]
+        return range(inputs[1], inputs[2] + 1) if kind == "Part" else None
+
     def variable(self, eclass: bindings.Value) -> Var:
         if eclass not in self._read:
             if not self._nodes[eclass]:
                 raise _UnfinishedError
             kind, inputs = self._nodes[eclass][0]
             ranges = tuple(map(self._range, inputs[1::2])) if kind == "Fused" else ()
-            parts = () if kind == "Index" else tuple(map(self.variable, inputs[::2] if ranges else inputs))
+            named = inputs[::2] if ranges else inputs[:1] if kind == "Part" else inputs
+            parts = () if kind == "Index" else tuple(map(self.variable, named))
             loops = tuple(inputs) if kind == "Index" else tuple(name for part in parts for name in part.loops)
             self._read[eclass] = Var(kind, loops, parts, ranges)
         found: Var = self._read[eclass]

@@ -24,16 +24,18 @@ def find_refusals(engine: Engine, facts: Facts, rules: set[str]) -> tuple[dict[S
         "(run probes 1)",
     )
     tables = Tables(engine.graph)
-    furthest: dict[Step, tuple[int, str]] = {}
+    furthest: dict[Step, tuple[int, bool, str]] = {}
     for name, loop, arguments, passed, *asked in tables.rows("Passed"):
         rule = probed[name]
         step = tables.step(rule.family, loop, arguments)
         if passed == len(rule.premises):
-            outcome = (passed + 100, "")
+            outcome = (passed + 100, False, "")
         else:
-            outcome = (passed, _reason(rule.premises[passed], step, asked, tables, facts))
+            # The whole loop's obstacle may lie in a statement that fission has moved out of this one.
+            is_of_part = tables.part(asked[0]) is not None
+            outcome = (passed, is_of_part, _reason(rule.premises[passed], step, asked, tables, facts))
         furthest[step] = max(furthest.get(step, outcome), outcome)
-    return {step: reason for step, (_, reason) in furthest.items() if reason}, {row[0] for row in tables.rows("For")}
+    return {step: reason for step, (*_, reason) in furthest.items() if reason}, {row[0] for row in tables.rows("For")}
 
 
 def _subject(rule: Rule) -> tuple[int, str] | None:
@@ -67,7 +69,7 @@ def _reason(premise: Premise, step: Step, asked: list[Any], tables: Tables, fact
     relation, loops = premise.form.head or "", facts.nest.loops
     if relation in RELATIONS:
         firsts, seconds = (tables.variable(eclass).loops for eclass in asked[:2])
-        other = asked[2] if relation == "Separable" else loops[seconds[-1]] if seconds else None
+        other = asked[2] if relation == "Separable" else loops[seconds[-1]] if seconds else tables.part(asked[0])
         for name in firsts:
             if obstacle := facts.obstacle(relation, loops[name], other):
                 return obstacle

@@ -49,3 +49,33 @@ SUM = """%r = affine.for %i = 0 to 12 iter_args(%sum = %x) -> f32 {
 )
 def test_refusals(text, step, reason):
     assert reason in refusal(text, f"vectorize({step})")
+
+
+def sum_then_spread(first="%B[%i]"):
+    """Only the second inner loop carries a dependence along %i, unless the first stores to one place throughout."""
+    return kernel(f"""affine.for %i = 0 to 12 {{
+      affine.for %j = 0 to 12 {{
+        %a = affine.load %A[%i, %j]
+        %sum = affine.load %B[%i]
+        %next = arith.addf %sum, %a : f32
+        affine.store %next, {first}
+      }}
+      affine.for %k = 0 to affine_map<(i) -> (i)>(%i) {{
+        %c = affine.load %C[%k]
+        %grown = arith.addf %c, %x : f32
+        affine.store %grown, %C[%k]
+      }}
+    }}""")
+
+
+def test_after_fission_only_a_part_s_own_statements_count():
+    text = sum_then_spread()
+    assert "later iteration of %i" in refusal(text, "vectorize(i, 4)")
+    assert outline(applied(text, "fission(i, 2); vectorize(i, 4)", assume_no_alias=True)) == "[[]V][[S]]"
+    assert "store at line 12" in refusal(text, "fission(i, 2); vectorize(i@2, 4)")
+
+
+def test_a_part_is_refused_for_a_reason_of_its_own():
+    text = sum_then_spread(first="%B[0]")
+    assert "line 7" in refusal(text, "fission(i, 2); vectorize(i, 4)")
+    assert "line 12" in refusal(text, "fission(i, 2); vectorize(i@2, 4)")

@@ -46,7 +46,7 @@ class Campaign:
         self._on_output = on_output
 
     def try_rule(self, rule: Rule) -> None:
-        """Both sides of the rule, with no other step but those that a user's rule needs in order to match."""
+        """Both sides of the rule, with no other step but those that it needs in order to match."""
         random, built_in = self._random, rule.family in BUILT_IN
         subject = self._subject(draw_taste(random, rule.family) if built_in else lean_anywhere(random))
         if subject.facts is None:
@@ -54,6 +54,8 @@ class Campaign:
         nest = subject.facts.nest
         if built_in:
             offers = offers_for(random, nest, rule.family)
+            # It also asks for the facts of a loop's parts, which only fission makes.
+            offers += offers_for(random, nest, "fission") if rule.family == "vectorize" else []
         else:
             offers = users_offers(random, nest, rule)
             offers += mixed_offers(random, nest, 1) if random.random() < 0.4 or not rule.makes_steps else []
