@@ -82,11 +82,12 @@ def load_target(name: str) -> Target:
 @cache
 def _native() -> str:
     # Only for this target, since loading it takes time.
-    import archspec.cpu  # type: ignore[import-untyped]
+    from archspec.cpu import detect  # type: ignore[import-untyped]
 
-    host = archspec.cpu.host()
+    host = detect.host()
     if "avx512f" in host:
-        return "avx512-amd" if host.vendor == "AuthenticAMD" else "avx512"
+        # A virtual machine that hides a feature of its core matches only a generic one, which has no vendor.
+        return "avx512-amd" if detect.detected_info().vendor == "AuthenticAMD" else "avx512"
     return "avx2" if "avx2" in host else "neon" if host.family.name == "aarch64" else "scalar"
 
 

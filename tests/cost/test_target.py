@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
+from archspec.cpu import TARGETS, detect
 
 from eqloop import EqloopError, Options, optimize
-from eqloop.cost.target import BUILT_IN_TARGETS, load_target
+from eqloop.cost.target import BUILT_IN_TARGETS, _native, load_target
 from tests.commands import MATMUL, saved
 
 
@@ -16,6 +19,13 @@ def test_vectors_have_the_targets_width(name, lanes):
 
 def test_native_is_a_built_in_target():
     assert load_target("native") in map(load_target, BUILT_IN_TARGETS)
+
+
+@pytest.mark.parametrize(("vendor", "expected"), [("AuthenticAMD", "avx512-amd"), ("GenuineIntel", "avx512")])
+def test_native_knows_the_vendor_of_a_core_that_matches_no_known_one(monkeypatch, vendor, expected):
+    monkeypatch.setattr(detect, "host", lambda: TARGETS["x86_64_v4"])
+    monkeypatch.setattr(detect, "detected_info", lambda: SimpleNamespace(vendor=vendor))
+    assert _native.__wrapped__() == expected
 
 
 def test_a_file_overrides_its_base(tmp_path):
