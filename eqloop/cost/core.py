@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from statistics import fmean
 from typing import NamedTuple
 
 from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, MOST_HELD_PLACES, column_blocks
@@ -17,6 +18,7 @@ _CALL_CYCLES = 20
 _ADDRESS_REGISTERS = 11
 _MOST_LISTED_PLACES = 512
 _VECTORIZED_ENTRY_CYCLES = 12  # LLVM's own overlap checks and choice of loop
+_EPILOGUE_LANES = 4  # of the loop in which LLVM does most of what its main vector loop leaves over
 _LEFT_TO_LLVM = 1.25  # vectors that LLVM makes of unrolled copies are slower than those made on purpose
 
 
@@ -84,7 +86,8 @@ def _loop_vectorized(workload: Workload, context: Context, target: Target, scala
     tally.shuffles += (interleaved - 1) * interleaved * len(workload.streams)
     vector = tally.cycles()
     slowdown = _LEFT_TO_LLVM if any(copies.kind != "llvm" for copies in context.copies) else 1
-    left_over = min(trips % lanes, lanes / 2) if trips.is_integer() else lanes / 2
+    remainders = [int(trips) % lanes] if trips.is_integer() else range(lanes)
+    left_over = fmean(sum(divmod(remainder, _EPILOGUE_LANES)) for remainder in remainders)
     ends = (_VECTORIZED_ENTRY_CYCLES + left_over * scalar.compute) / max(trips, 1)
     return CoreCycles((vector.compute + vector.spills) * slowdown / lanes + ends, 0, 0, scalar.size)
 

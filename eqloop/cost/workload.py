@@ -191,8 +191,9 @@ class Workload:
                 starts = [x for x in self.run.loop.op.body.arguments if nest.cell_of.get(x) is cell]
                 chain = (self._chain(starts[0], value) if starts else None) or []
                 latency = sum(map(self._latency, chain)) if starts else self._target.add_latency
+                # These may reach LLVM as compares and selects, which it does not see as a reduction.
                 loose = (
-                    all(map(ordering.reassociates, chain))
+                    all(ordering.reassociates(op) and op.name not in _NAN_AWARE for op in chain)
                     and ordering.regroupable(self._analysis, self.run.loop) is None
                 )
                 found.append(Recurrence(along, follows, latency, True, loose))
