@@ -80,7 +80,7 @@ def _loop_vectorized(workload: Workload, context: Context, target: Target, scala
         return None
     lanes = _lanes(workload, target, trips)
     interleaved = math.prod(copies.number for copies in context.copies if copies.loop == name)
-    if lanes == 1 or interleaved > 8 or not _is_dense(workload, name):
+    if lanes == 1 or interleaved > 8 or not _is_dense(workload, name) or workload.looks_dependent(name):
         return None
     tally = _Tally(workload, context.with_copies(Copies(name, "vector", 1, lanes)), target, by_llvm=True)
     tally.shuffles += (interleaved - 1) * interleaved * len(workload.streams)
@@ -191,8 +191,12 @@ class _Tally:
         if self._vector is not None and self._vector.masked and loaded and stored:
             self.serial += self._target.masked_store_stall
         rows = [x for x in copies if abs(strides.get(x.loop, 0)) > LONGEST_SHUFFLED_STRIDE * stream.element_bytes]
-        if stored and not loaded:
-            self.serial += stored * self._scattering(stream, traffic, bool(rows))
+        if stored and (lines := stored * self._scattered_lines(stream, traffic, bool(rows))):
+            if loaded:
+                self.stores += lines * self._target.scattered_update_turns
+            else:
+                fetch = sum(misses(2 * stream.array_bytes, level) * level.line_cycles for level in self._target.caches)
+                self.serial += lines * fetch * self._target.scattered_store_slowdown
         if stream.has_dynamic_rows:
             self.pointers += math.prod(x.number * x.lanes for x in rows)
         if self._vector is None and self._target.vector_bits and any(x.in_step and x.number >= 4 for x in rows):
@@ -202,17 +206,14 @@ class _Tally:
         if self._shares:
             self._count_reuse(strides, traffic, loaded)
 
-    def _scattering(self, stream: Stream, traffic: Traffic, has_rows: bool) -> float:
-        """Stores wait for their lines one by one if they hop between rows, unless each fills a line or a load led."""
+    def _scattered_lines(self, stream: Stream, traffic: Traffic, has_rows: bool) -> float:
+        """Stores wait for their lines one by one if they hop between rows, unless each fills a line."""
         strides, vector, line = dict(stream.strides), self._vector, self._target.line_bytes
         lanes = vector.lanes if vector and vector.loop in strides else 1
         nearest = self._context.loops[0].loops[-1] if self._context.loops else ""
-        width = lanes * stream.element_bytes
         fills = vector and strides.get(vector.loop) == stream.element_bytes and _grain(stream, traffic, vector) >= line
-        if fills or not (has_rows or abs(strides.get(nearest, 0)) > line):
-            return 0
-        fetch = sum(misses(2 * stream.array_bytes, level) * level.line_cycles for level in self._target.caches)
-        return width / line * fetch * self._target.scattered_store_slowdown
+        hops = has_rows or abs(strides.get(nearest, 0)) > line
+        return lanes * stream.element_bytes / line if hops and not fills else 0
 
     def _access_ops(self, stream: Stream, traffic: Traffic, offsets: set[int]) -> tuple[float, float, float]:
         """Turns at the cache for one load and for one store, and shuffles for one load."""

@@ -21,6 +21,7 @@ _MAY_BE_ZERO = (
     "forward_latency",
     "line_crossing_turns",
     "scattered_store_slowdown",
+    "scattered_update_turns",
     "memory_overlap",
     "loop_entry_cycles",
     "line_cycles",
@@ -61,6 +62,7 @@ class Target:
     forward_latency: float
     line_crossing_turns: float
     scattered_store_slowdown: float
+    scattered_update_turns: float
     memory_overlap: float
     line_bytes: int
     caches: tuple[Cache, ...]

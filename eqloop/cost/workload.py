@@ -76,6 +76,18 @@ class Workload:
         self.recurrences = self._memory_recurrences() + self._cell_recurrences()
         self.stores = any(traffic.stored for traffic in self.streams.values())
 
+    def looks_dependent(self, loop: str) -> bool:
+        """Whether LLVM's range checks are likely to fail, since a stored array is also reached by other subscripts.
+
+        They may pass if those move with the loop. That is counted on only where eqloop has no vectors to offer.
+        """
+        stored = [stream for stream, traffic in self.streams.items() if traffic.stored]
+        others = [x for x in self.streams if any(x is not stream and x.array is stream.array for stream in stored)]
+        stands_still = any(loop not in dict(other.strides) for other in others)
+        return stands_still or (
+            bool(others) and not ordering.independent(self._analysis, self._analysis.nest.loops[loop])
+        )
+
     def _follows(self, value: Value) -> frozenset[str]:
         return frozenset(loop.name for loop in self._analysis.lane_variation.of(value))
 
