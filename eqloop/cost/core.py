@@ -18,6 +18,7 @@ _CALL_CYCLES = 20
 _ADDRESS_REGISTERS = 11
 _MOST_LISTED_PLACES = 512
 _VECTORIZED_ENTRY_CYCLES = 12  # LLVM's own overlap checks and choice of loop
+_LLVM_INTERLEAVES = 8  # the longest stride, in elements, that it serves from whole vectors
 _EPILOGUE_LANES = 4  # of the loop in which LLVM does most of what its main vector loop leaves over
 _LEFT_TO_LLVM = 1.25  # vectors that LLVM makes of unrolled copies are slower than those made on purpose
 
@@ -40,10 +41,11 @@ def run_cycles(workload: Workload, context: Context, target: Target) -> CoreCycl
     return min([as_written, *filter(None, by_llvm)], key=lambda cycles: sum(cycles[:3]))._replace(size=as_written.size)
 
 
-def _is_dense(workload: Workload, loop: str) -> bool:
+def _is_dense(workload: Workload, loop: str, longest_stride: int = 1) -> bool:
     for stream, traffic in workload.streams.items():
         stride = abs(dict(stream.strides).get(loop, 0))
-        if stride != stream.element_bytes and (stride or traffic.stored):
+        is_summed = any(loop in chain.along and chain.reassociates for chain in workload.recurrences)
+        if stride > longest_stride * stream.element_bytes or (traffic.stored and not stride and not is_summed):
             return False
     return True
 
@@ -74,13 +76,18 @@ def _loop_vectorized(workload: Workload, context: Context, target: Target, scala
         return None
     name, trips = context.loops[0].loops[-1], context.loops[0].trips
     unrolled = {copies.loop for copies in context.copies}
-    if any(inner.name not in unrolled and inner.name != name for inner in workload.run.loop.inner):
+    if any(inner not in unrolled and inner != name for inner in workload.long_inner_loops):
         return None
-    if any(name in chain.along and not (chain.in_cell and chain.reassociates) for chain in workload.recurrences):
+    if any(name in chain.along and not chain.reassociates for chain in workload.recurrences):
         return None
     lanes = _lanes(workload, target, trips)
     interleaved = math.prod(copies.number for copies in context.copies if copies.loop == name)
-    if lanes == 1 or interleaved > 8 or not _is_dense(workload, name) or workload.looks_dependent(name):
+    if (
+        lanes == 1
+        or interleaved > 8
+        or not _is_dense(workload, name, _LLVM_INTERLEAVES)
+        or workload.looks_dependent(name)
+    ):
         return None
     tally = _Tally(workload, context.with_copies(Copies(name, "vector", 1, lanes)), target, by_llvm=True)
     tally.shuffles += (interleaved - 1) * interleaved * len(workload.streams)
@@ -103,6 +110,7 @@ class _Tally:
 
     def __init__(self, workload: Workload, context: Context, target: Target, by_llvm: bool = False) -> None:
         self._workload, self._context, self._target = workload, context, target
+        self._by_llvm = by_llvm
         self._vector = next((copies for copies in context.copies if copies.kind == "vector"), None)
         self._shares = any(copies.in_step for copies in context.copies[: -1 if by_llvm else None])
         # The emitter hoists out of the loops that it can see; LLVM only if nothing is stored, or behind its checks.
@@ -178,11 +186,18 @@ class _Tally:
             loaded, stored = len(traffic.loaded) * self._copies, len(traffic.stored) * self._copies
         share = self._share(strides) if self._hoists and (self._shares or not stored) else 1
         loads, stores, shuffles = self._access_ops(stream, traffic, offsets)
+        store_shuffles = stores if stores >= 2 else 0
+        if self._by_llvm and self._vector and (stride := abs(strides.get(self._vector.loop, 0))) > stream.element_bytes:
+            # It loads whole groups of interleaved elements, and stores those that have no gap.
+            group = stride // stream.element_bytes
+            loads, shuffles = group * len({x // stride for x in offsets}) / max(len(offsets), 1), group - 1
+            if len({x % stride for x in self._places(traffic.stored, strides)[0]}) == group:
+                stores, store_shuffles = 1, group - 1
         if stored * int(stores) > MOST_HELD_PLACES:
             share = 1
         self.loads += loaded * loads * share
         self.stores += stored * stores * share
-        self.shuffles += (loaded * shuffles + stored * (stores >= 2) * stores) * share
+        self.shuffles += (loaded * shuffles + stored * store_shuffles) * share
         self.size += round(loaded * (int(loads) + shuffles) + stored * int(stores))
         if share < 1:
             self.held += stored
@@ -229,7 +244,8 @@ class _Tally:
                 else self._line_crossings(stream, traffic, vector)
             )
             return slots, slots, 0
-        if abs(stride) <= LONGEST_SHUFFLED_STRIDE * size and not vector.masked and not traffic.stored:
+        is_close = abs(stride) <= LONGEST_SHUFFLED_STRIDE * size and vector.loop not in stream.across_rows
+        if is_close and not vector.masked and not traffic.stored:
             return abs(stride) / size * 1.5, lanes, abs(stride) / size
         blocks = [count for _, count in column_blocks({offset // size for offset in offsets}, lanes)]
         shuffles = sum(lanes - count + count * math.log2(count) for count in blocks)

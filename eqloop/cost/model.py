@@ -13,7 +13,7 @@ from eqloop.cost.context import Context, Copies, Enclosing
 from eqloop.cost.core import CoreCycles, run_cycles
 from eqloop.cost.estimates import Estimates
 from eqloop.cost.target import Target
-from eqloop.cost.workload import Workload
+from eqloop.cost.workload import LLVM_UNROLLS, Workload
 from eqloop.search.facts import source_range
 from eqloop.search.terms import (
     Binder,
@@ -32,7 +32,6 @@ from eqloop.search.terms import (
 )
 
 _LOOP_SIZE = 3
-_LLVM_UNROLLS = 200  # ops, once unrolled
 _CYCLES_PER_OP_AND_CYCLE = 1e-4  # a longer body has to be that much faster to be worth its code
 _CHANGE_SHARE, _CHANGE_CYCLES = 0.06, 30  # what a changed nest must gain, given the model's error and its guard
 _STEP_SHARE = 0.008  # so that a step which gains nothing is not taken
@@ -190,7 +189,7 @@ class CostModel:
         if (
             isinstance(count, int)
             and var.kind == "Index"
-            and count * together * self._unrolled_size(term.body) <= _LLVM_UNROLLS
+            and count * together * self._unrolled_size(term.body) <= LLVM_UNROLLS
         ):
             self._copies(term, context, times, copies, left_over, bill)
             return

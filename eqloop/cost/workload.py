@@ -19,6 +19,7 @@ from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import shaped
 
+LLVM_UNROLLS = 200  # ops, once unrolled
 _SCATTERED = 1_000_003  # bytes between the elements that an unanalysable subscript reaches
 _NAN_AWARE = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")  # several instructions each
 _INLINE_MATH = ("math.absf", "math.absi", "math.fma", "math.floor", "math.ceil", "math.trunc", "math.copysign")
@@ -34,6 +35,7 @@ class Stream:
     element_bytes: int
     array_bytes: float
     has_dynamic_rows: bool = field(compare=False)
+    across_rows: frozenset[str] = field(compare=False)  # the loops that move any subscript but the last
 
 
 @dataclass
@@ -74,6 +76,7 @@ class Workload:
             self._add_access(access)
         self._add_work()
         self.recurrences = self._memory_recurrences() + self._cell_recurrences()
+        self.long_inner_loops = [loop.name for loop in run.loop.inner if not self._llvm_unrolls(loop)]
         self.stores = any(traffic.stored for traffic in self.streams.values())
 
     def looks_dependent(self, loop: str) -> bool:
@@ -87,6 +90,10 @@ class Workload:
         return stands_still or (
             bool(others) and not ordering.independent(self._analysis, self._analysis.nest.loops[loop])
         )
+
+    def _llvm_unrolls(self, loop: Loop) -> bool:
+        count, ops = self._analysis.extent(loop).count, sum(len(run.operations) for run in loop.runs)
+        return not loop.inner and count is not None and count * ops <= LLVM_UNROLLS
 
     def _follows(self, value: Value) -> frozenset[str]:
         return frozenset(loop.name for loop in self._analysis.lane_variation.of(value))
@@ -106,7 +113,8 @@ class Workload:
                 strides[name] = strides.get(name, 0) + (_SCATTERED if slope is None else slope * row)
         shape = tuple(frozenset(subscript.terms.items()) for subscript in access.subscripts)
         moving = tuple(sorted((name, stride) for name, stride in strides.items() if stride))
-        stream = Stream(access.base, shape, moving, size, float(size * math.prod(sizes)), None in type_.strides)
+        across = frozenset(name for subscript in access.subscripts[:-1] for name in self._slopes(subscript))
+        stream = Stream(access.base, shape, moving, size, float(size * math.prod(sizes)), None in type_.strides, across)
         traffic = self.streams.setdefault(stream, Traffic())
         offset = sum(subscript.constant * row for subscript, row in zip(access.subscripts, rows, strict=False))
         if access.writes:
@@ -185,7 +193,10 @@ class Workload:
             for load in [x for x in plain if not x.writes and x.memref is store.memref][:16]:
                 along = frozenset(loop.name for loop in self.run.loop.path if self._rereads(load, store, loop))
                 if along and (chain := self._chain(load.op.results[0], store.op.operands[0])) is not None:
-                    found.append(Recurrence(along, follows - along, sum(map(self._latency, chain)), False, False))
+                    # LLVM makes a reduction of a sum in memory if no other store can come between.
+                    is_alone = load.subscripts == store.subscripts and sum(x.writes for x in self._accesses) == 1
+                    loose = is_alone and _llvm_regroups(chain)
+                    found.append(Recurrence(along, follows - along, sum(map(self._latency, chain)), False, loose))
         return found
 
     def _rereads(self, load: Access, store: Access, loop: Loop) -> bool:
@@ -203,13 +214,14 @@ class Workload:
                 starts = [x for x in self.run.loop.op.body.arguments if nest.cell_of.get(x) is cell]
                 chain = (self._chain(starts[0], value) if starts else None) or []
                 latency = sum(map(self._latency, chain)) if starts else self._target.add_latency
-                # These may reach LLVM as compares and selects, which it does not see as a reduction.
-                loose = (
-                    all(ordering.reassociates(op) and op.name not in _NAN_AWARE for op in chain)
-                    and ordering.regroupable(self._analysis, self.run.loop) is None
-                )
+                loose = _llvm_regroups(chain) and ordering.regroupable(self._analysis, self.run.loop) is None
                 found.append(Recurrence(along, follows, latency, True, loose))
         return found
+
+
+def _llvm_regroups(chain: list[Operation]) -> bool:
+    """The NaN-aware ops may reach it as compares and selects, which it does not see as a reduction."""
+    return all(ordering.reassociates(op) and op.name not in _NAN_AWARE for op in chain)
 
 
 def _kind(op: Operation) -> str:

@@ -1,13 +1,16 @@
 """Each term answers to its own cause. The tests compare variants, since the constants may be fitted anew."""
 
+import pytest
+
 from benchmarks.suite import load_kernels
-from eqloop import Options, Variant, parse
+from eqloop import Options, Variant, optimize, parse
 from eqloop.cost.estimates import Estimates
 from eqloop.driver.selection import Search
 from eqloop.driver.sites import Sites
 from eqloop.search.schedule import apply_steps, parse_schedule
 from eqloop.search.terms import Int
 from tests.commands import MATMUL
+from tests.rules.applying import kernel
 
 OPTIONS = Options(target="avx512")
 
@@ -65,3 +68,31 @@ def test_an_unknown_count_is_guessed_from_the_array():
     estimates = Estimates(site.facts().analysis)
     assert 100 < estimates.mean(Int("Trips", ("j",))) <= 200
     assert 150 < estimates.mean(Int("Trips", ("i",))) <= 300
+
+
+@pytest.mark.parametrize("target", ["avx512", "avx512-amd"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%a = affine.load %A[%i, 0]\n%b = affine.load %A[%i, 2]\n%s = arith.addf %a, %b : f32\naffine.store %s, %B[%i]",
+        "affine.for %j = 0 to 3 {\n%b = affine.load %B[%i]\naffine.store %b, %A[%i, %j]\n}",
+    ],
+    ids=["loads", "stores"],
+)
+def test_interleaved_elements_are_left_to_llvm(body, target):
+    text = kernel(f"affine.for %i = 0 to 4000 {{\n{body}\n}}", A="memref<4000x3xf32>", B="memref<4000xf32>")
+    assert optimize(text, Options(target=target)).text == text
+
+
+@pytest.mark.parametrize(
+    ("op", "type_", "waits"), [("addi", "i32", False), ("addf", "f32", True), ("maximumf", "f32", True)]
+)
+def test_llvm_vectorizes_only_a_sum_that_it_may_regroup(op, type_, waits):
+    body = f"%a = affine.load %A[%i]\n%b = affine.load %B[0]\n%s = arith.{op} %a, %b : {type_}\naffine.store %s, %B[0]"
+    text = kernel(f"affine.for %i = 0 to 4000 {{\n{body}\n}}", A=f"memref<4000x{type_}>", B=f"memref<1x{type_}>")
+    assert (terms(text, "original").latency > 0) == waits
+    assert (sum(terms(text, "original")) > 4000) == waits
+
+
+def test_llvm_is_not_trusted_with_an_array_that_meets_itself():
+    assert "vector<" in optimize(text_of("lu"), Options(target="avx512-amd", rules=("vectorize",))).text
