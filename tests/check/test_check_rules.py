@@ -12,6 +12,7 @@ from eqloop.check.rules.campaigns import Campaign, FailingError
 from eqloop.check.rules.report import Row
 from eqloop.search.rulebook import BUILT_IN, Rulebook, built_in_rules
 from tests.commands import ROOT, failure, output, run, saved
+from tests.rules.applying import named
 from tests.tools import mlir_opt, needs_mlir
 
 PEEL, UNSOUND = (ROOT / "examples" / "rules" / f"{name}.egg" for name in ("peel", "unsound"))
@@ -118,11 +119,17 @@ def emitted():
     return texts
 
 
-def test_the_generators_reach_both_kinds_of_shuffle(emitted):
-    # Only a transpose joins two rows into a longer vector, and only a pick shuffles a row with itself.
-    shuffles = [op for text in emitted if "shuffle" in text for op in parse(text).walk() if op.name == "vector.shuffle"]
-    assert any(op.results[0].type != op.operands[0].type for op in shuffles)
-    assert any(op.operands[0] is op.operands[1] for op in shuffles)
+def test_the_generators_reach_both_kinds_of_shuffle():
+    texts, book, kinds = [], built_in_rules(), set()
+    campaign = Campaign(Row("vectorize"), book, 0, texts.append)
+    while campaign.row.programs < 100 and not kinds >= {"transpose", "pick"}:
+        campaign.try_rule(next(rule for rule in book.rules if rule.name == "vectorize"))
+        # Only a transpose joins two rows into a longer vector, and only a pick shuffles a row with itself.
+        for op in (op for text in texts for op in named(text, "vector.shuffle")):
+            joins, repeats = op.results[0].type != op.operands[0].type, op.operands[0] is op.operands[1]
+            kinds.add("transpose" if joins else "pick" if repeats else "other")
+        texts.clear()
+    assert kinds >= {"transpose", "pick"}
 
 
 @needs_mlir

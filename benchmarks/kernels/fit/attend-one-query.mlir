@@ -1,4 +1,4 @@
-// Two contractions in one loop: each key is scored against the query, and its value added with that weight.
+// Contraction: each key is scored against the query, and its value added with that weight, in one loop.
 func.func @kernel(%keys: memref<2040x200xf32>, %values: memref<2040x136xf32>, %query: memref<200xf32>, %scores: memref<2040xf32>, %out: memref<136xf32>) {
   affine.for %t = 0 to 2040 {
     affine.for %d = 0 to 200 {
