@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from statistics import fmean
 from typing import NamedTuple
 
 from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, MOST_HELD_PLACES, column_blocks
@@ -17,10 +16,6 @@ _OPAQUE_CYCLES = 10
 _CALL_CYCLES = 20
 _ADDRESS_REGISTERS = 11
 _MOST_LISTED_PLACES = 512
-_VECTORIZED_ENTRY_CYCLES = 12  # LLVM's own overlap checks and choice of loop
-_LLVM_INTERLEAVES = 8  # the longest stride, in elements, that it serves from whole vectors
-_EPILOGUE_LANES = 4  # of the loop in which LLVM does most of what its main vector loop leaves over
-_LEFT_TO_LLVM = 1.25  # vectors that LLVM makes of unrolled copies are slower than those made on purpose
 
 
 class CoreCycles(NamedTuple):
@@ -30,82 +25,13 @@ class CoreCycles(NamedTuple):
     size: int
 
 
-def run_cycles(workload: Workload, context: Context, target: Target) -> CoreCycles:
-    """Where the variant has no vectors, LLVM may pack the copies into some, or vectorize the loop around them."""
-    as_written = _Tally(workload, context, target).cycles()
-    if not target.vector_bits or not workload.streams or workload.opaque:
-        return as_written
-    if any(copies.kind == "vector" for copies in context.copies):
-        return as_written
-    by_llvm = [_packed(workload, context, target), _loop_vectorized(workload, context, target, as_written)]
-    return min([as_written, *filter(None, by_llvm)], key=lambda cycles: sum(cycles[:3]))._replace(size=as_written.size)
-
-
-def _is_dense(workload: Workload, loop: str, longest_stride: int = 1) -> bool:
-    for stream, traffic in workload.streams.items():
-        stride = abs(dict(stream.strides).get(loop, 0))
-        is_summed = any(loop in chain.along and chain.reassociates for chain in workload.recurrences)
-        if stride > longest_stride * stream.element_bytes or (traffic.stored and not stride and not is_summed):
-            return False
-    return True
-
-
-def _lanes(workload: Workload, target: Target, most: float) -> int:
-    bits = min(target.vector_bits, target.llvm_vector_bits)
-    lanes = bits // (8 * max(stream.element_bytes for stream in workload.streams))
-    return max(1, min(lanes, 1 << max(int(most).bit_length() - 1, 0)))
-
-
-def _packed(workload: Workload, context: Context, target: Target) -> CoreCycles | None:
-    """LLVM packs copies only if no store, which might alias, comes between their loads."""
-    nearest = context.loops[0].loops if context.loops else ()
-    if any(x.stored and any(name in nearest for name, _ in stream.strides) for stream, x in workload.streams.items()):
-        return None
-    for copies in context.copies if nearest else ():
-        lanes = _lanes(workload, target, copies.number & -copies.number)
-        if copies.kind == "jammed" and lanes > 1 and copies.loop not in nearest and _is_dense(workload, copies.loop):
-            vector = Copies(copies.loop, "vector", copies.number // lanes, lanes)
-            packed = Context(tuple(vector if other is copies else other for other in context.copies), context.loops)
-            cycles = _Tally(workload, packed, target).cycles()
-            return cycles._replace(compute=cycles.compute * _LEFT_TO_LLVM)
-    return None
-
-
-def _loop_vectorized(workload: Workload, context: Context, target: Target, scalar: CoreCycles) -> CoreCycles | None:
-    if not context.loops or not context.loops[0].is_simple:
-        return None
-    name, trips = context.loops[0].loops[-1], context.loops[0].trips
-    unrolled = {copies.loop for copies in context.copies}
-    if any(inner not in unrolled and inner != name for inner in workload.long_inner_loops):
-        return None
-    if any(name in chain.along and not chain.reassociates for chain in workload.recurrences):
-        return None
-    lanes = _lanes(workload, target, trips)
-    interleaved = math.prod(copies.number for copies in context.copies if copies.loop == name)
-    if (
-        lanes == 1
-        or interleaved > 8
-        or not _is_dense(workload, name, _LLVM_INTERLEAVES)
-        or workload.looks_dependent(name)
-    ):
-        return None
-    tally = _Tally(workload, context.with_copies(Copies(name, "vector", 1, lanes)), target, by_llvm=True)
-    tally.shuffles += (interleaved - 1) * interleaved * len(workload.streams)
-    vector = tally.cycles()
-    slowdown = _LEFT_TO_LLVM if any(copies.kind != "llvm" for copies in context.copies) else 1
-    remainders = [int(trips) % lanes] if trips.is_integer() else range(lanes)
-    left_over = fmean(sum(divmod(remainder, _EPILOGUE_LANES)) for remainder in remainders)
-    ends = (_VECTORIZED_ENTRY_CYCLES + left_over * scalar.compute) / max(trips, 1)
-    return CoreCycles((vector.compute + vector.spills) * slowdown / lanes + ends, 0, 0, scalar.size)
-
-
 def _grain(stream: Stream, traffic: Traffic, vector: Copies) -> int:
     """The alignment that all the stream's vectors have, if the array starts on a line."""
     steps = [stride for name, stride in stream.strides if name != vector.loop]
     return math.gcd(vector.lanes * stream.element_bytes, *steps, *traffic.loaded, *traffic.stored)
 
 
-class _Tally:
+class Tally:
     """Counts the ops of one iteration of the nearest loop, after sharing and hoisting."""
 
     def __init__(self, workload: Workload, context: Context, target: Target, by_llvm: bool = False) -> None:
@@ -185,7 +111,7 @@ class _Tally:
         if not self._shares and self._workload.stores and not any(x.kind == "llvm" for x in copies):
             loaded, stored = len(traffic.loaded) * self._copies, len(traffic.stored) * self._copies
         share = self._share(strides) if self._hoists and (self._shares or not stored) else 1
-        loads, stores, shuffles = self._access_ops(stream, traffic, offsets)
+        loads, stores, shuffles = self._access_ops(stream, traffic)
         store_shuffles = stores if stores >= 2 else 0
         if self._by_llvm and self._vector and (stride := abs(strides.get(self._vector.loop, 0))) > stream.element_bytes:
             # It loads whole groups of interleaved elements, and stores those that have no gap.
@@ -230,7 +156,7 @@ class _Tally:
         hops = has_rows or abs(strides.get(nearest, 0)) > line
         return lanes * stream.element_bytes / line if hops and not fills else 0
 
-    def _access_ops(self, stream: Stream, traffic: Traffic, offsets: set[int]) -> tuple[float, float, float]:
+    def _access_ops(self, stream: Stream, traffic: Traffic) -> tuple[float, float, float]:
         """Turns at the cache for one load and for one store, and shuffles for one load."""
         vector = self._vector
         stride = dict(stream.strides).get(vector.loop) if vector else None
@@ -247,6 +173,8 @@ class _Tally:
         is_close = abs(stride) <= LONGEST_SHUFFLED_STRIDE * size and vector.loop not in stream.across_rows
         if is_close and not vector.masked and not traffic.stored:
             return abs(stride) / size * 1.5, lanes, abs(stride) / size
+        # The emitter transposes the copies that it makes, and cannot see those that LLVM will.
+        offsets = self._places(traffic.loaded, dict(stream.strides), by_llvm=False)[0]
         blocks = [count for _, count in column_blocks({offset // size for offset in offsets}, lanes)]
         shuffles = sum(lanes - count + count * math.log2(count) for count in blocks)
         return lanes * len(blocks) / max(len(offsets), 1), lanes, shuffles / max(len(offsets), 1)
@@ -261,11 +189,11 @@ class _Tally:
                 break
         self.reused += max(0, min(len(traffic.loaded) * self._times(strides) - loaded, loaded)) / 2
 
-    def _places(self, offsets: set[int], strides: dict[str, int]) -> tuple[set[int], int]:
+    def _places(self, offsets: set[int], strides: dict[str, int], by_llvm: bool = True) -> tuple[set[int], int]:
         """The offsets of all the copies; if they are too many to list, some of them and how often they repeat."""
         repeats = 1
         for copies in reversed(self._context.copies):
-            if copies.loop not in strides or not offsets:
+            if copies.loop not in strides or not offsets or (copies.kind == "llvm" and not by_llvm):
                 continue
             if len(offsets) * copies.number > _MOST_LISTED_PLACES:
                 repeats *= copies.number

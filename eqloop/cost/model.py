@@ -10,8 +10,9 @@ from typing import NamedTuple
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.cost.caches import Caches, Reach
 from eqloop.cost.context import Context, Copies, Enclosing
-from eqloop.cost.core import CoreCycles, run_cycles
+from eqloop.cost.core import CoreCycles
 from eqloop.cost.estimates import Estimates
+from eqloop.cost.llvm import run_cycles
 from eqloop.cost.target import Target
 from eqloop.cost.workload import LLVM_UNROLLS, Workload
 from eqloop.search.facts import source_range

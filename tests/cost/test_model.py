@@ -96,3 +96,8 @@ def test_llvm_vectorizes_only_a_sum_that_it_may_regroup(op, type_, waits):
 
 def test_llvm_is_not_trusted_with_an_array_that_meets_itself():
     assert "vector<" in optimize(text_of("lu"), Options(target="avx512-amd", rules=("vectorize",))).text
+
+
+def test_only_copies_that_the_emitter_makes_are_transposed():
+    text, lanes = text_of("channel-sums"), "vectorize(c, 16, 1)"
+    assert terms(text, f"{lanes}; unroll-and-jam(x, 8)").compute < terms(text, lanes).compute
