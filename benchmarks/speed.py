@@ -20,7 +20,7 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 from benchmarks import peers
-from benchmarks.suite import Kernel, load_kernels
+from benchmarks.suite import Kernel, exit_status, load_kernels
 from eqloop import native
 from eqloop.cli.files import write_text
 from eqloop.mlir.source import EqloopError
@@ -181,14 +181,7 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    try:
-        _run(_options(argv))
-    except EqloopError as error:
-        print(error, file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    return exit_status(_run, _options(argv))
 
 
 if __name__ == "__main__":

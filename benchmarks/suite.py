@@ -5,7 +5,9 @@ in order, if any is dynamic, and a `// scalars: 7 0.5` line gives the other argu
 The cost model's constants are fitted on `kernels/fit` only, so that `kernels/held-out` can judge them.
 """
 
-from collections.abc import Sequence
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,3 +58,14 @@ def load_kernel(path: Path) -> Kernel:
     signature = native.describe(module, "kernel")
     shapes, scalars = native.commented_shapes(module, signature), native.commented_scalars(module, signature)
     return Kernel(path, module.source, signature, shapes, scalars)
+
+
+def exit_status(run: Callable[[Namespace], None], options: Namespace) -> int:
+    try:
+        run(options)
+    except EqloopError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
-from benchmarks.suite import Kernel, load_kernels
+from benchmarks.suite import Kernel, exit_status, load_kernels
 from eqloop import EqloopError, autotune, native, optimize
 from eqloop.cli.files import write_text
 
@@ -91,14 +91,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parser.parse_args(argv)
     if not 0 <= options.seconds < math.inf:
         parser.error("--seconds must be a finite number, and not negative")
-    try:
-        _run(options)
-    except EqloopError as error:
-        print(error, file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    return exit_status(_run, options)
 
 
 if __name__ == "__main__":

@@ -101,7 +101,6 @@ class Choice:
 
 Binder: TypeAlias = For | Unrolled | Jammed | Vector
 Term: TypeAlias = Binder | Let | Apart | By | Seq | Statements | Choice
-NOTHING = Seq(())
 
 
 class Step(NamedTuple):
