@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     listings = []
     with progress_bar("listing") as progress:
         for variants in spaces:
-            listings.append(list_variants(variants, wanted))
+            listings.append(list_variants(variants, wanted, exact_sizes=bool(arguments.emit or arguments.html)))
             progress(len(listings), len(spaces))
     files = variant_files(listings, module.source, arguments.emit) if arguments.emit else {}
     reports = [arguments.html, arguments.dump_egg, arguments.dump_egraph]

@@ -40,9 +40,13 @@ class Listing:
     shown: list[Variant]
     title: str  # how they were picked
     notes: list[str]
+    estimates: dict[Variant, int]  # of the sizes that are not counted
+
+    def size(self, variant: Variant) -> int:
+        return self.estimates.get(variant) or variant.size
 
 
-def list_variants(variants: Variants, wanted: Wanted) -> Listing:
+def list_variants(variants: Variants, wanted: Wanted, exact_sizes: bool = False) -> Listing:
     most = wanted.most(variants)
     if wanted.sample_seed is not None:
         shown = variants.sample(most, wanted.sample_seed)
@@ -57,7 +61,12 @@ def list_variants(variants: Variants, wanted: Wanted) -> Listing:
         title = (
             f"all, {order} first" if len(shown) == variants.total else f"the {len(shown)} {order}".replace(" 1 ", " ")
         )
-    return Listing(variants, shown, title, list(_notes(variants, shown)))
+    options, notes = variants.search.options, list(_notes(variants, shown))
+    counts = exact_sizes or wanted.pareto or options.objective == "size" or options.max_growth is not None
+    estimates = {} if counts else {x: size for x in shown if not x.is_too_large and (size := x.size_estimate)}
+    if estimates:
+        notes.append(f"{len(estimates)} of those listed are large, and their sizes are estimates; --emit counts them")
+    return Listing(variants, shown, title, notes, estimates)
 
 
 def _notes(variants: Variants, shown: list[Variant]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TypeAlias, overload
 
+from eqloop.cost.context import Context
 from eqloop.cost.extraction import Extraction
 from eqloop.cost.model import Cost
 from eqloop.cost.size import expanded_ops
@@ -24,6 +25,7 @@ from eqloop.search.terms import Term, steps_of
 CostFunction: TypeAlias = Callable[["Variant"], float]
 MOST_PRICED = 2_000  # variants that a user's own cost function is called on
 MOST_PASSED_OVER = 500  # variants above the maximum growth, before a listing gives up on finding more
+MOST_COUNTED_OPS = 2_000  # ahead of any sharing; a plain listing emits no larger variant just for its size
 _EXACT_FRONT = 200
 
 
@@ -56,6 +58,12 @@ class Variant:
         if self.is_too_large:
             return expanded_ops(self._analysis.nest, self.term)
         return self._analysis.nest.op.size + sum(one.size - one.op.size for one in self._replacements())
+
+    @property
+    def size_estimate(self) -> int | None:
+        """The model's estimate, for a variant whose true size is slow to find."""
+        is_slow = self.steps and expanded_ops(self._analysis.nest, self.term) > MOST_COUNTED_OPS
+        return self._search.model.bill(self.term, Context()).size if is_slow else None
 
     def text(self) -> str:
         """The whole file, with this nest in this form."""

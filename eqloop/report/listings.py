@@ -20,8 +20,9 @@ def listing_lines(listing: Listing) -> Iterator[str]:
     yield f"nest in @{variants.function}, line {variants.line}: {counted(variants.total)}; {listing.title}"
     rows = [(str(rank), variant) for rank, variant in enumerate(listing.shown, 1)]
     rows += [("-", original)] * all(variant.steps for variant in listing.shown)
+    sizes = {x: f"{'~' * (x in listing.estimates)}{listing.size(x)}" for _, x in rows}
     cells = [
-        (rank, f"{x.cost:.4g}", f"{original.cost / x.cost:.2f}" if x.cost else "-", str(x.size), x.schedule)
+        (rank, f"{x.cost:.4g}", f"{original.cost / x.cost:.2f}" if x.cost else "-", sizes[x], x.schedule)
         for rank, x in rows
     ]
     yield from table_lines(("#", "cost", "speed-up", "size", "schedule"), cells)
@@ -29,8 +30,9 @@ def listing_lines(listing: Listing) -> Iterator[str]:
 
 
 def listings_json(listings: Sequence[Listing], remarks: Sequence[Remark], files: Mapping[Variant, str]) -> str:
-    def described(variant: Variant) -> dict[str, object]:
-        record = {"schedule": variant.schedule, "cost": variant.cost, "size": variant.size}
+    def described(variant: Variant, listing: Listing) -> dict[str, object]:
+        record = {"schedule": variant.schedule, "cost": variant.cost, "size": listing.size(variant)}
+        record["size_is_exact"] = variant not in listing.estimates and not variant.is_too_large
         return record | {"terms": variant.terms._asdict()} | ({"file": files[variant]} if variant in files else {})
 
     nests = [
@@ -40,8 +42,8 @@ def listings_json(listings: Sequence[Listing], remarks: Sequence[Remark], files:
             "count": listing.variants.total,
             "complete": listing.variants.is_complete,
             "notes": listing.notes,
-            "original": described(listing.variants.original),
-            "variants": [described(variant) for variant in listing.shown],
+            "original": described(listing.variants.original, listing),
+            "variants": [described(variant, listing) for variant in listing.shown],
         }
         for listing in listings
     ]

@@ -131,3 +131,14 @@ def test_the_dumps_hold_the_e_graph_that_was_searched(small, tmp_path):
     nodes = json.loads((tmp_path / "nest.json").read_text())["nodes"]
     assert all(child in nodes for node in nodes.values() for child in node["children"])
     assert sum(node["op"].startswith("By(") for node in nodes.values()) == dict(sizes.sizes)["By"] > 0
+
+
+def test_a_large_variant_s_size_is_a_marked_estimate_until_it_is_emitted(tmp_path, monkeypatch):
+    monkeypatch.setattr("eqloop.driver.variants.MOST_COUNTED_OPS", 30)
+    words = MATMUL, FOUR, "--sample=6", "--target=avx2"
+    quick, counted = (listed(*words, *more)[0]["variants"] for more in ([], ["--emit", tmp_path]))
+    assert {x["size_is_exact"] for x in quick} == {True, False} and all(x["size_is_exact"] for x in counted)
+    for guess, truth in zip(quick, counted, strict=True):
+        slack = 1 if guess["size_is_exact"] else 4
+        assert truth["size"] / slack <= guess["size"] <= truth["size"] * slack
+    assert output("explore", *words).count("~") == sum(not x["size_is_exact"] for x in quick)
