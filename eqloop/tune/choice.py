@@ -9,8 +9,8 @@ from statistics import geometric_mean
 from eqloop.tune.records import Measurement
 
 _FINALISTS = 4
-_FINAL_GAIN = 1.02
-_UNCONFIRMED_GAIN = 1.05  # the best of many short timings is flattered by luck
+_FINAL_GAIN = 1.04  # two builds of one text can differ by nearly this much
+_UNCONFIRMED_GAIN = 1.07  # the best of many short timings is flattered by luck
 
 Heat = Mapping[Measurement, float]  # seconds, from one interleaved run
 
