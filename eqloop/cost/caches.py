@@ -58,8 +58,8 @@ class Caches:
     def first_touch(self, whole: Reach) -> float:
         """A nest finds its data in the nearest cache that holds all of it."""
         footprints = self._footprints(whole).values()
-        self._total = sum(footprint.lines for footprint in footprints) * self._target.line_bytes
-        return sum(
+        self._total = math.fsum(footprint.lines for footprint in footprints) * self._target.line_bytes
+        return math.fsum(
             misses(self._total, level) * (x.lines * level.line_cycles + x.runs * level.restart_cycles)
             for level in self._target.caches
             for x in footprints
@@ -69,17 +69,19 @@ class Caches:
         """What loops in sequence fetch again, since the ones before them have pushed it out."""
         together = self._footprints(tuple(entry for part in parts for entry in part)).values()
         apart = [footprint for part in parts for footprint in self._footprints(part).values()]
-        pressure = sum(footprint.pressure for footprint in together)
+        pressure = math.fsum(footprint.pressure for footprint in together)
         cycles = 0.0
         for level in self._target.caches:
-            again = sum(self._cycles(x, level) for x in apart) - sum(self._cycles(x, level) for x in together)
+            again = math.fsum(self._cycles(x, level) for x in apart) - math.fsum(
+                self._cycles(x, level) for x in together
+            )
             cycles += misses(pressure, level) * max(0.0, again)
         return cycles
 
     def _lost_reuse(self, trips: float, iteration: Reach, whole: Reach) -> float:
         parts, wholes = self._footprints(iteration), self._footprints(whole)
-        pressure = sum(footprint.pressure for footprint in parts.values())
-        streams = sum(part.runs for number, part in parts.items() if wholes[number].lines > part.lines)
+        pressure = math.fsum(footprint.pressure for footprint in parts.values())
+        streams = math.fsum(part.runs for number, part in parts.items() if wholes[number].lines > part.lines)
         untracked = max(0.0, 1 - _TRACKED_STREAMS / max(streams, 1))
         cycles = 0.0
         for level in self._target.caches:

@@ -83,7 +83,7 @@ class Tally:
             self.shuffles / target.shuffle_ports,
             self.divides * target.divide_cycles,
         ]
-        compute = max(demands) + target.port_contention * (sum(demands) - max(demands)) + self.serial
+        compute = max(demands) + target.port_contention * (math.fsum(demands) - max(demands)) + self.serial
         spills = extra * (1 / target.load_ports + 1 / target.store_ports)
         return CoreCycles(compute, max(0.0, self._latency(ops) - compute), spills, self.size)
 
@@ -136,7 +136,9 @@ class Tally:
             if loaded:
                 self.stores += lines * self._target.scattered_update_turns
             else:
-                fetch = sum(misses(2 * stream.array_bytes, level) * level.line_cycles for level in self._target.caches)
+                fetch = math.fsum(
+                    misses(2 * stream.array_bytes, level) * level.line_cycles for level in self._target.caches
+                )
                 self.serial += lines * fetch * self._target.scattered_store_slowdown
         if stream.has_dynamic_rows:
             self.pointers += math.prod(x.number * x.lanes for x in rows)

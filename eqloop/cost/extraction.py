@@ -7,6 +7,7 @@ as if it could choose for itself, which is a lower bound, and `ranked` then orde
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, islice
@@ -98,7 +99,7 @@ class Extraction:
 
     def _option(self, form: Term, context: Context) -> _Option:
         bill = self._model.bill(form, context)
-        cycles, size = sum(bill.terms), bill.size
+        cycles, size = math.fsum(bill.terms), bill.size
         main: dict[Choice, Hole] = {}
         for hole in bill.holes:
             if hole.choice not in main:

@@ -24,7 +24,9 @@ def run_cycles(workload: Workload, context: Context, target: Target) -> CoreCycl
     if any(copies.kind == "vector" for copies in context.copies):
         return as_written
     by_llvm = [_packed(workload, context, target), _loop_vectorized(workload, context, target, as_written)]
-    return min([as_written, *filter(None, by_llvm)], key=lambda cycles: sum(cycles[:3]))._replace(size=as_written.size)
+    return min([as_written, *filter(None, by_llvm)], key=lambda cycles: math.fsum(cycles[:3]))._replace(
+        size=as_written.size
+    )
 
 
 def _is_dense(workload: Workload, loop: str, longest_stride: int = 1) -> bool:

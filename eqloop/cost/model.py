@@ -51,7 +51,7 @@ class Cost(NamedTuple):
 
     @property
     def total(self) -> float:
-        return sum(self)
+        return math.fsum(self)
 
 
 class Hole(NamedTuple):
@@ -94,10 +94,10 @@ class CostModel:
 
     def cost(self, variant: Term) -> Cost:
         terms = self.bill(variant, Context()).terms
-        billed = sum(terms)
+        billed = math.fsum(terms)
         terms[_MEMORY] += self._with_first_touch(billed) - billed
         if any(map(_is_a_risk, steps_of(variant))):
-            terms[_CODE] += self.changed(billed) - sum(terms)
+            terms[_CODE] += self.changed(billed) - math.fsum(terms)
         return Cost(*terms)
 
     def changed(self, billed: float) -> float:
@@ -224,7 +224,7 @@ class CostModel:
     def _unrolled_size(self, term: Term) -> float:
         reach = self._reach(term)
         sizes = [self._workloads[run].size * math.prod(extent for _, extent in extents) for run, extents in reach]
-        return max(sum(sizes), 1)
+        return max(math.fsum(sizes), 1)
 
     def _lost_reuse(self, term: Binder, trips: float, context: Context) -> float:
         lanes = _lanes(context)

@@ -196,7 +196,7 @@ class Workload:
                     # LLVM makes a reduction of a sum in memory if no other store can come between.
                     is_alone = load.subscripts == store.subscripts and sum(x.writes for x in self._accesses) == 1
                     loose = is_alone and _llvm_regroups(chain)
-                    found.append(Recurrence(along, follows - along, sum(map(self._latency, chain)), False, loose))
+                    found.append(Recurrence(along, follows - along, math.fsum(map(self._latency, chain)), False, loose))
         return found
 
     def _rereads(self, load: Access, store: Access, loop: Loop) -> bool:
@@ -213,7 +213,7 @@ class Workload:
                 follows = frozenset(loop.name for loop in self.run.loop.path) - along
                 starts = [x for x in self.run.loop.op.body.arguments if nest.cell_of.get(x) is cell]
                 chain = (self._chain(starts[0], value) if starts else None) or []
-                latency = sum(map(self._latency, chain)) if starts else self._target.add_latency
+                latency = math.fsum(map(self._latency, chain)) if starts else self._target.add_latency
                 loose = _llvm_regroups(chain) and ordering.regroupable(self._analysis, self.run.loop) is None
                 found.append(Recurrence(along, follows, latency, True, loose))
         return found
