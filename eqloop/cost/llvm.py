@@ -30,9 +30,9 @@ def run_cycles(workload: Workload, context: Context, target: Target) -> CoreCycl
 
 
 def _is_dense(workload: Workload, loop: str, longest_stride: int = 1) -> bool:
+    is_summed = any(loop in chain.along and chain.reassociates for chain in workload.recurrences)
     for stream, traffic in workload.streams.items():
         stride = abs(dict(stream.strides).get(loop, 0))
-        is_summed = any(loop in chain.along and chain.reassociates for chain in workload.recurrences)
         if stride > longest_stride * stream.element_bytes or (traffic.stored and not stride and not is_summed):
             return False
     return True

@@ -8,14 +8,13 @@ from eqloop.analysis.vectors import widest_bits
 from eqloop.cost.model import CostModel
 from eqloop.cost.target import Target
 from eqloop.loops.model import Loop
-from eqloop.search.facts import Facts
+from eqloop.search.facts import MOST_RUNS_TO_CUT, Facts
 from eqloop.search.offers import Offer, offer_between, offer_on, offer_whole
 
 JAM_FACTORS = (2, 3, 4, 5, 6, 8, 12, 16)
 VECTOR_COUNTS = (1, 2, 3, 4, 6, 8, 12)
 TILE_SIZES = (32, 64, 128, 256)
 _DEEPEST_BAND = 7
-_MOST_RUNS_TO_CUT = 8
 _SHORT_LOOP = 7
 _DEEP = 5
 _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
@@ -44,7 +43,7 @@ class Proposals:
 
     def reorderings(self) -> Iterator[Offer]:
         for loop in self._visible:
-            for run in loop.runs[1:] if len(loop.runs) <= _MOST_RUNS_TO_CUT else ():
+            for run in loop.runs[1:] if len(loop.runs) <= MOST_RUNS_TO_CUT else ():
                 if self._facts.holds("Separable", loop, run.number):
                     yield offer_on("fission", loop, run.number)
         for outer, inner in self._pairs():

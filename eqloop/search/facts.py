@@ -38,7 +38,7 @@ _OF_TWO_LOOPS: dict[str, Callable[[NestAnalysis, Loop, Loop], str | None]] = {
     "Contiguous": bands.contiguous,
 }
 RELATIONS = (*_OF_A_LOOP, *_OF_A_PART, *_OF_TWO_LOOPS, "Separable")
-MOST_RUNS_WITH_PARTS = 8  # the parts of a loop are quadratic in its runs
+MOST_RUNS_TO_CUT = 8  # for the facts of parts, and in automatic selection; the parts are quadratic in the runs
 
 _Other: TypeAlias = Loop | int | range | None  # an inner loop, a cut, or a part
 
@@ -74,7 +74,7 @@ class Facts:
 
     def parts(self, loop: Loop) -> list[range]:
         """The runs that fission can leave in one copy of the loop. None are given if the whole loop has their facts."""
-        if not 1 < len(loop.runs) <= MOST_RUNS_WITH_PARTS or self.has_lanes(loop):
+        if not 1 < len(loop.runs) <= MOST_RUNS_TO_CUT or self.has_lanes(loop):
             return []
         first, end = loop.runs[0].number, loop.runs[-1].number + 1
         cuts = [cut for cut in range(first + 1, end) if self.holds("Separable", loop, cut)]
