@@ -114,7 +114,7 @@ def _choices(sites: list[Site], count: int) -> list[list[Variant]]:
 
 def _varied(site: Site, count: int) -> Iterator[Variant]:
     """The choice, the original, and then by turns a rival from the search and a uniform draw from `explore`."""
-    contest = hold_contest(site.facts(), Options())
+    contest = hold_contest(site.facts(Options().style), Options())
     yield from (contest.ranking[0], contest.original)
     search, shuffler = contest.search, random.Random(0)
     rivals = [Variant(search, term) for found in search.automatic() for term in found.best_with_each_step()]

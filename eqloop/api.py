@@ -63,7 +63,7 @@ def explore(
     """The variants of each nest."""
     options, sites, found = options or Options(), Sites.of(parse(program)).select(nest), []
     for site in sites:
-        found.append(Variants(Search(site.facts(), options), cost))
+        found.append(Variants(Search(site.facts(options.style), options), cost))
         if progress is not None:
             progress(len(found), len(sites))
     return found
@@ -72,7 +72,7 @@ def explore(
 def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:
     """What `optimize` chooses for each nest, and why."""
     options = options or Options()
-    return [explain_nest(site.facts(), options) for site in Sites.of(parse(program)).select(nest)]
+    return [explain_nest(site.facts(options.style), options) for site in Sites.of(parse(program)).select(nest)]
 
 
 def autotune(

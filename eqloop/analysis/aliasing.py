@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from eqloop.loops.purity import VIEWS
@@ -9,14 +10,56 @@ from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import Shaped, scalar_bits, shaped
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
-# Any other known op, such as a select or a loop, may hand on a memref that has another name too.
-_SOURCES = {*ALLOCATIONS, "func.func", "func.call", "memref.distinct_objects", "memref.get_global"}
+# LLVM pads any other width in a way that depends on the machine: an i320 takes 40 bytes or 48.
+_UNPADDED_BITS = (1, 8, 16, 32, 64, 128)
+# For each op that uses a memref without handing it on, the positions among its operands at which it does so.
+_CONSUMERS = {
+    **dict.fromkeys(("memref.load", "affine.load", "memref.dim", "memref.dealloc"), (0,)),
+    **dict.fromkeys(("memref.store", "affine.store"), (1,)),
+    "memref.copy": (0, 1),
+}
 
 
 class Apart(Enum):
-    PROVEN = auto()
+    PROVEN = auto()  # or promised by the user
     CHECKED = auto()  # by the run-time check ahead of the nest
     UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Aliasing:
+    """The answers for the memrefs of one nest."""
+
+    nest: Operation
+    assume_no_alias: bool = False
+    may_check: bool = True  # the output may compare pointers and strides at run time
+
+    def apart(self, first: Value, second: Value) -> Apart:
+        origins = underlying(first), underlying(second)
+        if origins[0] is not origins[1] and (_is_private(*origins) or _is_private(*reversed(origins))):
+            return Apart.PROVEN
+        if self.assume_no_alias and _are_unrelated(*origins):
+            return Apart.PROVEN
+        is_checked = first is not second and self._is_measurable(first) and self._is_measurable(second)
+        return Apart.CHECKED if is_checked else Apart.UNKNOWN
+
+    def injective(self, memref: Value) -> Apart:
+        """Whether different subscripts mean different elements. The check, if any, is on `underlying(memref, nest)`."""
+        type_ = shaped(memref.type)
+        if type_ is not None and (type_.layout == "identity" or _strides_nest(type_)):
+            return Apart.PROVEN
+        op = memref.definer
+        if op is not None and op.name in ("memref.subview", "memref.cast") and all(op.properties.get("strides", [])):
+            inherited = self.injective(op.operands[0]) if op.start > _start(op.operands[0]) else Apart.UNKNOWN
+            if inherited is Apart.PROVEN or self.nest.defines(memref):
+                return inherited
+        return Apart.CHECKED if self._is_measurable(memref) else Apart.UNKNOWN
+
+    def _is_measurable(self, memref: Value) -> bool:
+        type_ = shaped(memref.type)
+        if not self.may_check or type_ is None or self.nest.defines(memref):
+            return False
+        return type_.layout != "opaque" and not type_.memory_space and element_bytes(type_) is not None
 
 
 def underlying(memref: Value, within: Operation | None = None) -> Value:
@@ -33,34 +76,41 @@ def underlying(memref: Value, within: Operation | None = None) -> Value:
 
 def element_bytes(type_: Shaped) -> int | None:
     bits = scalar_bits(type_.element)
-    return None if bits is None else max(1, (1 << (bits - 1).bit_length()) // 8)
+    return max(1, bits // 8) if bits in _UNPADDED_BITS else None
 
 
-def are_apart(first: Value, second: Value, nest: Operation) -> Apart:
-    origins = underlying(first), underlying(second)
-    if origins[0] is not origins[1] and (_is_private(*origins) or _is_private(*reversed(origins))):
-        return Apart.PROVEN
-    return Apart.CHECKED if _is_measurable(first, nest) and _is_measurable(second, nest) else Apart.UNKNOWN
+def local_allocation(memref: Value) -> Operation | None:
+    """The op that allocates the memref, if its memory can be reached only through that op's result and its views."""
+    origin = underlying(memref)
+    if origin.definer is None or origin.definer.name not in ALLOCATIONS:
+        return None
+    names = [origin]
+    for name in names:
+        for op in dict.fromkeys(use.op for use in name.uses):
+            positions = {position for position, operand in enumerate(op.operands) if operand is name}
+            if op.known and op.name in VIEWS:
+                names += [view for view in op.results if view not in names]
+            elif not op.known or not positions.issubset(_CONSUMERS.get(op.name, ())):
+                return None
+    return origin.definer
 
 
-def are_unrelated(first: Value, second: Value) -> bool:
-    """Whether they come from different sources, so that a promise of no aliasing covers them."""
-    origins = underlying(first), underlying(second)
-    makers = [origin.owner.name for origin in origins if origin.owner is not None and origin.owner.known]
-    return origins[0] is not origins[1] and set(makers) <= _SOURCES and makers.count("memref.get_global") < 2
+def _are_unrelated(first: Value, second: Value) -> bool:
+    """Whether each has a source of its own. Any other op, known or not, may give a second name to a memref."""
+    sources = _source(first), _source(second)
+    return None not in sources and sources[0] != sources[1]
 
 
-def is_injective(memref: Value, nest: Operation) -> Apart:
-    """Whether different subscripts mean different elements. The check, if any, is on `underlying(memref, nest)`."""
-    type_ = shaped(memref.type)
-    if type_ is not None and (type_.layout == "identity" or _strides_nest(type_)):
-        return Apart.PROVEN
+def _source(memref: Value) -> Value | str | None:
     op = memref.definer
-    if op is not None and op.name in ("memref.subview", "memref.cast") and all(op.properties.get("strides", [])):
-        inherited = is_injective(op.operands[0], nest) if op.start > _start(op.operands[0]) else Apart.UNKNOWN
-        if inherited is Apart.PROVEN or nest.defines(memref):
-            return inherited
-    return Apart.CHECKED if _is_measurable(memref, nest) else Apart.UNKNOWN
+    if op is None:
+        return memref if _is_argument(memref) else None
+    if op.name == "memref.distinct_objects":
+        given = underlying(op.operands[op.results.index(memref)])
+        return _source(given) if _start(given) < op.start else None
+    if op.name == "memref.get_global":
+        return str(op.properties["name"])
+    return memref if op.name in ALLOCATIONS else None
 
 
 def _start(value: Value) -> int:
@@ -80,13 +130,6 @@ def _strides_nest(type_: Shaped) -> bool:
             return False
         reach = None if size is None else reach + stride * (size - 1)
     return True
-
-
-def _is_measurable(memref: Value, nest: Operation) -> bool:
-    type_ = shaped(memref.type)
-    if type_ is None or nest.defines(memref):
-        return False
-    return type_.layout != "opaque" and not type_.memory_space and element_bytes(type_) is not None
 
 
 def _is_argument(value: Value) -> bool:

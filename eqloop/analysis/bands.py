@@ -5,7 +5,7 @@ from __future__ import annotations
 from eqloop.analysis.effects import Access
 from eqloop.analysis.hazards import faults_when_counted, hoisting_obstacle
 from eqloop.analysis.linear import INDEX_MAX, Linear
-from eqloop.analysis.nest_analysis import NestAnalysis, has_dimension
+from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.analysis.values import symbols
 from eqloop.loops.model import Loop
 from eqloop.mlir.types import shaped
@@ -28,13 +28,16 @@ def fusible(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
     if outer.op.attributes != inner.op.attributes and inner.op.attributes:
         return f"the attributes of {inner} would not hold for the joined loop"
     extent = analysis.extent(inner)
-    if inner.affine and extent.count is None and any(map(has_dimension, extent.lower + extent.upper)):
+    operands = inner.header.operands + [value for bound in extent.lower + extent.upper for value in symbols(bound)]
+    if inner.affine and extent.count is None and not all(map(analysis.affine_scope.is_symbol, operands)):
         return f"the trip count of {inner} depends on a loop index, so dividing by it would not be affine"
     return hoisting_obstacle(analysis, outer, inner, joined=True)
 
 
 def contiguous(analysis: NestAnalysis, outer: Loop, inner: Loop) -> str | None:
     """Whether the two indices only ever appear side by side, as the row and the column of whole rows."""
+    if analysis.portable:
+        return "the target is portable, so eqloop takes no view of a memref"
     for loop in (outer, inner):
         extent = analysis.extent(loop)
         if extent.lower != [Linear(0)] or extent.step.number != 1 or len(extent.upper) > 1 or loop.header.bits != 64:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
 
-from eqloop.analysis.aliasing import ALLOCATIONS, Apart, are_apart, is_injective, underlying
+from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.effects import Access, Effects
 from eqloop.analysis.polyhedra import Meeting
 from eqloop.analysis.values import ValueBounds
@@ -33,7 +33,10 @@ class Dependence:
 class Dependences:
     """Memrefs that the run-time check can tell apart are taken to be apart."""
 
-    def __init__(self, nest: Nest, bounds: ValueBounds, effects: Effects, variation: Variation) -> None:
+    def __init__(
+        self, nest: Nest, bounds: ValueBounds, effects: Effects, variation: Variation, aliasing: Aliasing
+    ) -> None:
+        self._aliasing = aliasing
         self._nest, self._bounds, self._effects, self._variation = nest, bounds, effects, variation
         self._carried: dict[Loop, list[Dependence]] = {}
 
@@ -48,18 +51,15 @@ class Dependences:
         accesses = self._effects.all()
         written = {access.base for access in accesses if access.writes}
         pairs = combinations(dict.fromkeys(access.base for access in accesses), 2)
-        return [pair for pair in pairs if written.intersection(pair) and self.apart(*pair) is Apart.CHECKED]
+        return [pair for pair in pairs if written.intersection(pair) and self._aliasing.apart(*pair) is Apart.CHECKED]
 
     @cached_property
     def checked_layouts(self) -> list[Value]:
         """The written memrefs whose strides the run-time check examines."""
         accesses = self._effects.all()
         written = {access.base for access in accesses if access.writes}
-        checked = [access for access in accesses if is_injective(access.memref, self._nest.op) is Apart.CHECKED]
+        checked = [access for access in accesses if self._aliasing.injective(access.memref) is Apart.CHECKED]
         return list(dict.fromkeys(access.base for access in checked if access.base in written))
-
-    def apart(self, first: Value, second: Value) -> Apart:
-        return Apart.UNKNOWN if first is second else are_apart(first, second, self._nest.op)
 
     def _through_cells(self, loop: Loop) -> Iterator[Dependence]:
         for cell in loop.cells:
@@ -86,7 +86,7 @@ class Dependences:
         pairs = [
             (earlier, later)
             for earlier, later in product(distinct, repeat=2)
-            if (earlier.writes or later.writes) and self.apart(earlier.base, later.base) is Apart.UNKNOWN
+            if (earlier.writes or later.writes) and self._aliasing.apart(earlier.base, later.base) is Apart.UNKNOWN
         ]
         for earlier, later in pairs:
             if len(pairs) > _MOST_EXACT_PAIRS or not self._comparable(earlier, later, loop):
@@ -101,7 +101,7 @@ class Dependences:
         if earlier.memref is not later.memref or earlier.subscripts is None or later.subscripts is None:
             return False
         steady = self._variation.of(earlier.memref) <= set(loop.path[:-1])
-        return steady and is_injective(earlier.memref, self._nest.op) is not Apart.UNKNOWN
+        return steady and self._aliasing.injective(earlier.memref) is not Apart.UNKNOWN
 
     def _describe(self, earlier: Access, later: Access, loop: Loop, verb: str) -> str:
         def name(access: Access) -> str:
@@ -112,8 +112,8 @@ class Dependences:
 
 
 def _is_private(memref: Value, loop: Loop) -> bool:
-    origin = underlying(memref)
-    return origin.definer is not None and origin.definer.name in ALLOCATIONS and loop.op.defines(origin)
+    allocation = local_allocation(memref)
+    return allocation is not None and loop.op.defines(allocation.results[0])
 
 
 def _shared_inside(first: Run, second: Run, carrier: Loop) -> list[Loop]:

@@ -27,6 +27,7 @@ class Access:
     subscripts: tuple[Linear, ...] | None  # None for the whole memref
     plain: bool  # one element, unconditionally, with no attribute: it can be written out anew
     wraps: bool = False  # the subscripts are right only modulo 2^64
+    conditional: bool = False  # it lies inside a branch, or in another op's region
 
 
 @dataclass
@@ -82,4 +83,4 @@ def _accesses(op: Operation, run: Run, nest: Nest, bounds: ValueBounds, conditio
         return [whole(memref, writes)]
     plain = not conditional and not op.attributes
     wraps = "map" not in op.properties and subscripts != tuple(map(bounds.exact, indices))
-    return [Access(op, run, writes, memref, underlying(memref, nest.op), subscripts, plain, wraps)]
+    return [Access(op, run, writes, memref, underlying(memref, nest.op), subscripts, plain, wraps, conditional)]

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from eqloop.analysis.aliasing import Aliasing
 from eqloop.analysis.dependences import Dependences
 from eqloop.analysis.effects import Effects, find_effects
-from eqloop.analysis.linear import Linear
 from eqloop.analysis.trips import Extent
-from eqloop.analysis.values import ValueBounds, symbols
+from eqloop.analysis.values import ValueBounds
 from eqloop.analysis.variation import Variation
-from eqloop.loops.headers import is_loop
+from eqloop.loops.affine_scope import AffineScope
 from eqloop.loops.model import Loop, Nest
-from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.ir import Operation
 
 
 class NestAnalysis:
-    def __init__(self, nest: Nest, bounds: ValueBounds) -> None:
+    """`portable` code has no vectors, no views and no checks of pointers, for back ends that lower none."""
+
+    def __init__(self, nest: Nest, bounds: ValueBounds, assume_no_alias: bool = False, portable: bool = False) -> None:
         self.nest = nest
         self.bounds = bounds
+        self.portable = portable
+        self.aliasing = Aliasing(nest.op, assume_no_alias, may_check=not portable)
 
     def extent(self, loop: Loop) -> Extent:
         return self.bounds.extent(loop.header)
@@ -37,7 +41,11 @@ class NestAnalysis:
 
     @cached_property
     def dependences(self) -> Dependences:
-        return Dependences(self.nest, self.bounds, self.effects, self.variation)
+        return Dependences(self.nest, self.bounds, self.effects, self.variation, self.aliasing)
+
+    @cached_property
+    def affine_scope(self) -> AffineScope:
+        return AffineScope(self.nest.op)
 
 
 class Analyses:
@@ -54,16 +62,5 @@ class Analyses:
             self._bounds[scope] = ValueBounds(scope)
         return self._bounds[scope]
 
-    def of(self, nest: Nest) -> NestAnalysis:
-        return NestAnalysis(nest, self.bounds(nest.op))
-
-
-def is_affine_index(value: Value) -> bool:
-    owner = value.owner
-    if owner is None or value.block is None or not is_loop(owner) or not owner.name.startswith("affine"):
-        return False
-    return value in value.block.arguments[: len(owner.properties["steps"])]
-
-
-def has_dimension(expression: Linear) -> bool:
-    return any(map(is_affine_index, symbols(expression)))
+    def of(self, nest: Nest, assume_no_alias: bool = False, portable: bool = False) -> NestAnalysis:
+        return NestAnalysis(nest, self.bounds(nest.op), assume_no_alias, portable)

@@ -11,10 +11,8 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Atom, Linear, Variable
 from eqloop.analysis.values import Symbol, ValueBounds, symbols
 from eqloop.analysis.variation import Variation
+from eqloop.analysis.wrapping import Wrapping
 from eqloop.loops.model import Loop, Nest
-
-# Subscripts are known modulo 2^64. Small strides cannot wrap from one element in range to another.
-_LARGEST_STRIDE = 2**31
 
 
 class _NotAffineError(Exception):
@@ -37,22 +35,13 @@ class Meeting:
         for side, access in enumerate((earlier, later)):
             for loop in access.run.loop.path:
                 constraints += self._domain(loop, side)
-        for first, second in zip(earlier.subscripts or (), later.subscripts or (), strict=True):
-            # 3 * n and 3 * m + 1 differ as integers, but can be equal once they have wrapped.
-            if (earlier.wraps or later.wraps) and first.terms != second.terms and not (first.fits() and second.fits()):
-                continue
-            if self._has_small_strides(first) and self._has_small_strides(second):
+        wrapping = Wrapping(self._nest, self._bounds, self._variation)
+        for axis, (first, second) in enumerate(zip(earlier.subscripts or (), later.subscripts or (), strict=True)):
+            if wrapping.compares_exactly(earlier, later, axis):
                 constraints += self._relate(first, 0, "=", second, 1)
         moves = tuple((self._index(loop, 0), self._index(loop, 1)) for loop in inner)
         found = _solve(f"[{', '.join(self._names.values())}] : {' and '.join(constraints)}", moves)
         return None if found is None else dict(zip(inner, found, strict=True))
-
-    def _has_small_strides(self, subscript: Linear) -> bool:
-        for atom, k in subscript.terms.items():
-            loop = self._nest.loop_of.get(atom.value) if isinstance(atom, Symbol) else None
-            if abs(k * ((loop and self._bounds.extent(loop.header).step.number) or 1)) >= _LARGEST_STRIDE:
-                return False
-        return True
 
     def _index(self, loop: Loop, side: int) -> str:
         shared = loop in self._carrier.path[:-1]

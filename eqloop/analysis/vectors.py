@@ -33,6 +33,8 @@ def operations_in(analysis: NestAnalysis, loop: Loop, part: range = ALL_RUNS) ->
 
 def elementwise(analysis: NestAnalysis, loop: Loop, part: range = ALL_RUNS) -> str | None:
     """The obstacle to giving every statement in the loop a vector form, or None."""
+    if analysis.portable:
+        return "the target is portable, so eqloop emits no vectors"
     extent = analysis.extent(loop)
     if extent.step.number is None or not extent.ordered or loop.header.type not in _STORABLE:
         return f"the step of {loop} is not a constant, or its index is not a plain signed integer"

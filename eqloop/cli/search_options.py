@@ -10,7 +10,7 @@ from eqloop.cli.files import read_source
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
     group.add_argument(
-        "--target", default="native", help="native (default), avx512, avx512-amd, avx2, neon, scalar, or a TOML file"
+        "--target", help="native (default), avx512, avx512-amd, avx2, neon, scalar, portable, or a TOML file"
     )
     group.add_argument("--objective", choices=("speed", "size"), default="speed", help="what to minimize")
     group.add_argument("--max-growth", type=float, metavar="X", help="let a nest have at most X times its ops")
@@ -37,7 +37,8 @@ def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Optio
 
 
 def input_paths(arguments: argparse.Namespace) -> list[str]:
-    return [arguments.file, *arguments.load, *[arguments.target] * arguments.target.endswith(".toml")]
+    targets = [arguments.target] if (arguments.target or "").endswith(".toml") else []
+    return [arguments.file, *arguments.load, *targets]
 
 
 def integers(text: str, option: str) -> list[int]:

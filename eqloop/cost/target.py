@@ -10,7 +10,7 @@ from typing import Any
 
 from eqloop.mlir.source import EqloopError
 
-BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx2", "neon", "scalar")
+BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx2", "neon", "scalar", "portable")
 _LARGEST = 2**40
 _MAY_BE_ZERO = (
     "vector_bits",
@@ -66,11 +66,12 @@ class Target:
     memory_overlap: float
     line_bytes: int
     caches: tuple[Cache, ...]
+    portable: bool = False
 
 
 def load_target(name: str) -> Target:
     """`native`, a built-in name, or the path of a TOML file."""
-    table = _table(_native() if name == "native" else name)
+    table = {"portable": False} | _table(_native() if name == "native" else name)
     caches = table.get("caches")
     if not isinstance(caches, list) or not all(isinstance(entry, dict) for entry in caches):
         raise EqloopError(f"{name}: 'caches' must be a list of tables; `base = \"avx2\"` fills in what is missing")

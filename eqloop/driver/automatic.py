@@ -38,12 +38,12 @@ def decide_all(
     progress: Progress | None = None,
 ) -> dict[Site, Decision]:
     # A user's cost function may tell equal nests apart, and may not survive pickling.
-    keys: dict[Site, Hashable] = {site: site if cost else fingerprint(site) for site in chosen}
+    keys: dict[Site, Hashable] = {site: site if cost else fingerprint(site, options.style) for site in chosen}
     distinct = list({keys[site]: site for site in reversed(chosen)}.values())[::-1]
     if jobs > 1 and cost is None and len(distinct) >= _FEWEST_FOR_WORKERS:
         decisions = _in_workers(sites, distinct, options, jobs)
     else:
-        decisions = (hold_contest(site.facts(), options, cost).decision for site in distinct)
+        decisions = (hold_contest(site.facts(options.style), options, cost).decision for site in distinct)
     solved = {}
     for site, decision in zip(distinct, decisions, strict=True):
         solved[keys[site]] = decision
@@ -74,4 +74,4 @@ def _start_worker(source: Source, options: Options) -> None:
 
 def _decide(position: int) -> Decision:
     sites, options = _worker
-    return hold_contest(sites.all[position].facts(), options).decision
+    return hold_contest(sites.all[position].facts(options.style), options).decision

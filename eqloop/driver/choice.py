@@ -30,9 +30,13 @@ class Contest:
     def decision(self) -> Decision:
         nest, winner = self.search.facts.nest, self.ranking[0]
         remarks = [
-            (loop.name, f"loop left alone: eqloop cannot keep its attribute '{next(iter(loop.op.attributes))}' true")
+            (loop.name, f"loop left alone: eqloop does not know whether the attribute '{key}' would still hold")
             for loop in {loop.op: loop for loop in reversed(self.search.proposals.pinned)}.values()
+            for key in list(loop.op.attributes)[:1]
         ]
+        if (device := self.search.device) is not None:
+            advice = "name a target, such as --target portable, to optimize it"
+            return Decision((), ((nest.root.name, f"nest left alone: it is inside '{device.name}'; {advice}"),))
         if not all(saturation.saturated for saturation in self.search.saturations):
             remarks.append((nest.root.name, "the search stopped at the node limit; this is the best variant so far"))
         return Decision(winner.steps, tuple(remarks), self.original.cost / winner.cost if winner.cost else None)

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable
 from itertools import combinations
 
-from eqloop.analysis.aliasing import are_apart, is_injective
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.driver.sites import Site
+from eqloop.emit.replacement import Style
 from eqloop.mlir.ir import Value
 from eqloop.mlir.tokens import leaves
 
 
-def fingerprint(site: Site) -> Hashable:
+def fingerprint(site: Site, style: Style) -> Hashable:
     """The nest's tokens with its values numbered, and all that is known of the values from outside it."""
-    nest, bounds = site.nest, site.analyses.bounds(site.nest.op)
+    analysis = site.facts(style).analysis
+    nest, bounds, aliasing = site.nest, analysis.bounds, analysis.aliasing
     values = {mention.start: mention.value for op in nest.op.walk() for mention in op.mentions}
     numbers: dict[object, int] = {}
 
@@ -38,6 +39,8 @@ def fingerprint(site: Site) -> Hashable:
         tokens,
         structure,
         tuple((value.type, form(bounds.exact(value)), form(bounds.subscript(value))) for value in outside),
-        tuple(is_injective(memref, nest.op) for memref in memrefs),
-        tuple(are_apart(*pair, nest.op) for pair in combinations(memrefs[:64], 2)),
+        tuple(map(analysis.affine_scope.is_symbol, outside)),
+        tuple(map(aliasing.injective, memrefs)),
+        tuple(aliasing.apart(*pair) for pair in combinations(memrefs[:64], 2)),
+        nest.device and nest.device.name,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -47,7 +47,8 @@ class Request:
     def style(self) -> Style:
         if self.replay is not None:
             return self.replay.style
-        return Style(self.options.assume_no_alias, bool(self.modes and self.modes.annotate), self.modes is not None)
+        style = self.options.style
+        return style if self.modes is None else replace(style, annotate=self.modes.annotate, literal=True)
 
 
 @dataclass
@@ -90,7 +91,8 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
         if sites.module.source is not source:
             sites = Sites.of(read(source))
         decisions = decide(sites)
-        done = rewrite(sites, decisions, request.options.rulebook, request.style, strict=request.modes is None)
+        is_scheduled = request.schedule is not None or request.replay is not None
+        done = rewrite(sites, decisions, request.options.rulebook, request.style, strict=is_scheduled)
         # Later rounds see other lines than the user's file has, so only the first one's places mean anything.
         remarks += done.remarks if sites.module is module else []
         for site, decision in decisions.items():
@@ -128,7 +130,7 @@ def _by_search(request: Request, sites: Sites) -> dict[Site, Decision]:
 
 
 def _by_mode(request: Request, planner: Planner, sites: Sites) -> dict[Site, Decision]:
-    return {site: planner(site.facts()) for site in sites.select(request.nest)}
+    return {site: planner(site.facts(request.style)) for site in sites.select(request.nest)}
 
 
 def _by_schedule(request: Request, schedule: str, sites: Sites) -> dict[Site, Decision]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from eqloop.cost.target import Target, load_target
+from eqloop.emit.replacement import Style
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.search.egraph import NODE_LIMIT, engine_for
 from eqloop.search.rulebook import Rulebook, built_in_rules
@@ -16,7 +17,7 @@ from eqloop.search.schedule import LARGEST_FACTOR
 
 @dataclass(frozen=True)
 class Options:
-    target: str | Target = "native"
+    target: str | Target | None = None  # None is "native", except that code for an accelerator is left alone
     objective: Literal["speed", "size"] = "speed"
     max_growth: float | None = None  # the most ops that a nest may have, as a multiple of the original's
     rules: Sequence[str] | None = None  # by name; None for all
@@ -37,7 +38,12 @@ class Options:
 
     @cached_property
     def machine(self) -> Target:
-        return load_target(self.target) if isinstance(self.target, str) else self.target
+        return self.target if isinstance(self.target, Target) else load_target(self.target or "native")
+
+    @property
+    def style(self) -> Style:
+        # Finding out what this machine is takes time, and it is never portable.
+        return Style(self.assume_no_alias, portable=self.target not in (None, "native") and self.machine.portable)
 
     @cached_property
     def rulebook(self) -> Rulebook:
@@ -49,7 +55,7 @@ class Options:
 
     def check(self) -> None:
         """Reports a broken rule file or target now, whether or not the input has a nest."""
-        if self.target != "native":
+        if self.target not in (None, "native"):
             _ = self.machine
         if self.rulebook.users_rules or self.load:
             engine_for(self.rulebook)

@@ -21,12 +21,12 @@ _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
 
 
 class Proposals:
-    def __init__(self, facts: Facts, model: CostModel, target: Target) -> None:
+    def __init__(self, facts: Facts, model: CostModel, target: Target, is_for_target: bool) -> None:
         self._facts, self._model, self._target = facts, model, target
         everything = facts.nest.loops.values()
         self.pinned = [loop for loop in everything if loop.op.attributes]
         # Rewriting a loop copies the ones inside it, so it has to spare those around a pinned one too.
-        self.loops = [loop for loop in everything if not any(loop in pinned.path for pinned in self.pinned)]
+        self.loops = [x for x in everything if is_for_target and not any(x in pinned.path for pinned in self.pinned)]
         unknown = facts.analysis.effects.unknown
         self._visible = [
             loop

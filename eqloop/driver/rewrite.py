@@ -56,7 +56,7 @@ def rewrite(
 def _apply(
     site: Site, now: Site, steps: tuple[Step, ...], rulebook: Rulebook, style: Style, strict: bool, result: Rewritten
 ) -> list[Replacement]:
-    facts = now.facts()
+    facts = now.facts(style)
     applied = apply_steps(facts, steps, rulebook)
     reported = set()
     for step, reason in applied.refused.items():
@@ -71,11 +71,20 @@ def _apply(
             raise EqloopError(message, site.place)
         result.remarks.append(Remark(site.place, f"nest left alone: {message}"))
         return []
-    result.taken[site] = steps_of(applied.term)
     try:
-        return replacements(facts.analysis, applied.term, style)
+        found = replacements(facts.analysis, applied.term, style)
     except EqloopError as error:
-        raise EqloopError(f"cannot emit this nest: {error.message}", error.place or site.place) from None
+        if strict:
+            raise EqloopError(f"cannot emit this nest: {error.message}", error.place or site.place) from None
+        result.remarks.append(Remark(site.place, f"nest left alone: eqloop cannot emit it, as {error.message}"))
+        return []
+    result.taken[site] = steps_of(applied.term)
+    lost = {op for one in found for op in one.lost_attributes}
+    for loop in now.nest.loops.values():
+        for key in loop.op.attributes if loop.op in lost else ():
+            message = f"the attribute '{key}' is dropped, since the rewrite leaves no loop that could have it"
+            result.remarks.append(Remark(_place(site, loop.name), message))
+    return found
 
 
 def _place(site: Site, loop_name: str) -> Place:

@@ -34,7 +34,8 @@ class Search:
 
     def __post_init__(self) -> None:
         self.model = CostModel(self.facts.analysis, self.options.machine)
-        self.proposals = Proposals(self.facts, self.model, self.options.machine)
+        self.device = self.facts.nest.device if self.options.target is None else None
+        self.proposals = Proposals(self.facts, self.model, self.options.machine, self.device is None)
         complete = (*FIRST_FOUR, *self.options.rulebook.users_rules)
         self.is_limited = any(rule not in complete for rule in self.options.rules or self.options.rulebook.names)
 

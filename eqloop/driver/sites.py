@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from eqloop.analysis.nest_analysis import Analyses
+from eqloop.emit.replacement import Style
 from eqloop.loops.model import Nest
 from eqloop.loops.nests import find_nests
 from eqloop.mlir.ir import Module
@@ -23,9 +24,11 @@ class Site:
     level: int  # how many nests lie around it
     analyses: Analyses = field(repr=False)
 
-    def facts(self) -> Facts:
+    def facts(self, style: Style) -> Facts:
         """Made anew each time, so that a long file does not keep every nest's analysis alive."""
-        return Facts(self.analyses.of(self.nest))
+        # A fixed mode knows no target, so on an accelerator it takes nothing for granted.
+        portable = style.portable or (style.literal and self.nest.device is not None)
+        return Facts(self.analyses.of(self.nest, style.assume_no_alias, portable))
 
     @property
     def place(self) -> Place:

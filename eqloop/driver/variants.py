@@ -15,7 +15,7 @@ from eqloop.cost.model import Cost
 from eqloop.cost.size import expanded_ops
 from eqloop.driver.growth import excess
 from eqloop.driver.selection import Search
-from eqloop.emit.replacement import Replacement, Style, replacements
+from eqloop.emit.replacement import Replacement, replacements
 from eqloop.emit.splice import splice
 from eqloop.mlir.source import EqloopError
 from eqloop.search.schedule import format_schedule
@@ -78,7 +78,7 @@ class Variant:
             nest = self._analysis.nest
             message = f"cannot emit '{self.schedule}': {excess(nest, self.term)}"
             raise EqloopError(message, nest.module.place(nest.op))
-        return replacements(self._analysis, self.term, Style(self._search.options.assume_no_alias))
+        return replacements(self._analysis, self.term, self._search.options.style)
 
     def __repr__(self) -> str:
         return f"<Variant {self.schedule}>"

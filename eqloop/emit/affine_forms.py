@@ -148,7 +148,14 @@ def _spell_atom(builder: Builder, atom: Atom, operand: Callable[[Name], Text]) -
 
 def inline(builder: Builder, expression: Linear) -> Text:
     """As in the subscripts of affine.load."""
-    return _spell(builder, expression, lambda name: [name] if name.is_dimension else ["symbol(", name, ")"])
+
+    def operand(name: Name) -> Text:
+        # MLIR cannot read two results of one op, such as %r#0 and %r#1, in one list of subscripts.
+        if name.member is not None or (name.outside is not None and name.outside.number is not None):
+            name = builder.pure(name.hint, "index", "affine.apply ", *applied(builder, [Linear(0, {name: 1})]))
+        return [name] if name.is_dimension else ["symbol(", name, ")"]
+
+    return _spell(builder, expression, operand)
 
 
 def applied(builder: Builder, results: Sequence[Linear], template: str = "affine_map<{} -> ({})>") -> Text:

@@ -10,7 +10,8 @@ from eqloop.mlir.types import integer_bits, signed
 
 
 class Builder:
-    def __init__(self) -> None:
+    def __init__(self, affine_accesses: bool = True) -> None:
+        self.affine_accesses = affine_accesses  # loads and stores may be affine ops
         self.prelude = Block(0)  # what depends on nothing in the nest, and so can go ahead of its guard
         self.main = Block(1)
         self._open = [self.prelude, self.main]

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear, Variable
-from eqloop.mlir.ir import Value
+from eqloop.mlir.ir import Operation, Value
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -128,7 +128,7 @@ class Repeat:
     header: Text
     after_results: str  # as in `: i32`
     body: Block
-    trailer: str  # attributes and location
+    source: Operation  # the loop op whose attributes and location it takes
     dialect: str
     parallel: bool
     runs: Name | None  # whether there is an iteration; None if there always is

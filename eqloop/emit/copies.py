@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqloop.analysis.linear import INDEX_MAX, INDEX_MIN, Atom, Linear
-from eqloop.analysis.nest_analysis import NestAnalysis, is_affine_index
+from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.analysis.values import Symbol, symbols
 from eqloop.emit.affine_forms import index_value
 from eqloop.emit.annotation import set_attribute
@@ -63,7 +63,8 @@ class Copier:
         name.low, name.high, name.divisor = max(form.low, INDEX_MIN), min(form.high, INDEX_MAX), form.divisor or 1
         if not form.fits() and value.type != "index":
             name.low, name.high = form.low, form.high
-        name.is_dimension |= any(map(is_affine_index, symbols(form))) and name.outside is not None
+        is_symbol = self.analysis.affine_scope.is_symbol(value)
+        name.is_dimension = not is_symbol and (name.is_dimension or name.outside is not None)
         return name
 
     def linear(self, expression: Linear, lane: Lane) -> Linear:
@@ -99,8 +100,9 @@ class Copier:
             text += [edit.text, *self.text(op, lane, edit.end, op.end, defined)]
         inputs = [part for part in text if isinstance(part, Name) and part not in defined.values()]
         for result in (result for result in op.results if result.base):
-            name = lane.values[result] = self._bounded(self._defined(result, defined), result)
-            name.is_dimension = op.name == "affine.apply" and any(used.is_dimension for used in inputs)
+            name = self._defined(result, defined)
+            name.is_dimension = any(used.is_dimension for used in inputs)
+            lane.values[result] = self._bounded(name, result)
         self.builder.add(Line(text, opaque=not is_pure(op) and op.name != "memref.alloca", size=op.size))
 
     def text(self, op: Operation, lane: Lane, start: int, end: int, defined: dict[Value, Name] | None = None) -> Text:

@@ -9,12 +9,12 @@ from eqloop.analysis.hazards import is_testable, must_be_reached
 from eqloop.analysis.linear import Linear, combine, never_exceeds
 from eqloop.analysis.vectors import maskable
 from eqloop.emit.affine_forms import UndecidedError, applied, at_least
-from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Block, Branch, Name
 from eqloop.emit.lanes import Lane, Piece
 from eqloop.emit.repeats import Repeats, Slots
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
+from eqloop.emit.vectors import first_lanes
 from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
 from eqloop.search import terms
@@ -150,12 +150,7 @@ class Expander:
             width = used.number or term.lanes
             if width & (width - 1) and maskable(self._copier.analysis, loop) is None:
                 width = min(term.lanes, 1 << width.bit_length())
-            mask = None
-            if used.number != width:
-                type_ = f"vector<{width}xi1>"
-                mask = self._builder.pure(
-                    "mask", type_, "vector.create_mask ", compute(self._builder, used), f" : {type_}"
-                )
+            mask = None if used.number == width else first_lanes(self._builder, used, width)
             pieces.append(lane.child())
             pieces[-1].piece = Piece(loop, width, step, used, mask)
             self._spans.bind(term.var, span.first + start * step, pieces[-1])

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from eqloop.analysis.aliasing import are_unrelated, element_bytes
+from eqloop.analysis.aliasing import element_bytes
 from eqloop.analysis.linear import Linear, maximum, minimum
-from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Name
 from eqloop.emit.copies import Copier
-from eqloop.emit.places import dimension
+from eqloop.emit.places import sizes_of
 from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 
 
-def pairs_to_check(analysis: NestAnalysis, assume_no_alias: bool) -> list[tuple[Value, Value]]:
-    return [pair for pair in analysis.dependences.checked_pairs if not (assume_no_alias and are_unrelated(*pair))]
-
-
-def apart_conditions(copier: Copier, pairs: list[tuple[Value, Value]]) -> list[Name]:
+def apart_conditions(copier: Copier) -> list[Name]:
     builder, conditions = copier.builder, []
-    for first, second in pairs:
+    for first, second in copier.analysis.dependences.checked_pairs:
         (begin, end), (other_begin, other_end) = _byte_range(copier, first), _byte_range(copier, second)
         below, above = builder.compare("ule", end, other_begin), builder.compare("ule", other_end, begin)
         conditions.append(builder.binary("ori", below, above, "apart"))
@@ -60,7 +55,7 @@ def _layout(copier: Copier, memref: Value) -> tuple[Linear, list[Linear], list[L
     name, type_ = copier.outside(memref), shaped(memref.type)
     assert type_ is not None
     rank = len(type_.shape)
-    sizes = [Linear.of(dimension(copier, name, at)) if n is None else Linear(n) for at, n in enumerate(type_.shape)]
+    sizes = sizes_of(copier, name)
     if type_.layout == "identity":
         strides = [Linear(1)]
         for size in reversed(sizes[1:]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import cached_property
 
-from eqloop.analysis.aliasing import ALLOCATIONS, Apart, is_injective
+from eqloop.analysis.aliasing import ALLOCATIONS, Apart
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import never_exceeds
 from eqloop.analysis.nest_analysis import NestAnalysis
@@ -45,9 +45,8 @@ class Overlap:
 
     def _trusted(self, first: Value, second: Value | None) -> bool:
         if (first, second) not in self._verdicts:
-            analysis = self._analysis
-            verdict = analysis.dependences.apart(first, second) if second else is_injective(first, analysis.nest.op)
-            self._verdicts[first, second] = verdict
+            aliasing = self._analysis.aliasing
+            self._verdicts[first, second] = aliasing.apart(first, second) if second else aliasing.injective(first)
         self.relied |= self._verdicts[first, second] is Apart.CHECKED
         return self._verdicts[first, second] is not Apart.UNKNOWN
 

@@ -59,12 +59,24 @@ class Memory:
         for axis in range(len(subscripts)):
             groups += [[]] * (axis not in joined or not groups)
             groups[-1] = [*groups[-1], axis]
-        sizes = [[container.shape[axis] for axis in group] for group in groups]
-        shape = "".join("?x" if None in row else f"{math.prod(size or 0 for size in row)}x" for row in sizes)
-        type_ = f"memref<{shape}{container.element}{', ' * bool(container.memory_space)}{container.memory_space}>"
-        text = f" {groups} : {memref.type} into {type_}"
-        flat = self._builder.pure(memref.hint, type_, "memref.collapse_shape ", memref, text)
-        return flat, [subscripts[group[-1]] for group in groups]
+        return self._collapsed(memref, groups), [subscripts[group[-1]] for group in groups]
+
+    def _collapsed(self, memref: Name, groups: list[list[int]]) -> Name:
+        """As memref.collapse_shape gives it, but by an op that lowers without --expand-strided-metadata."""
+        container, lengths = shaped(memref.type), sizes_of(self._copier, memref)
+        assert container is not None
+        sizes = [math.prod((lengths[axis] for axis in group), start=Linear(1)) for group in groups]
+        strides = [math.prod(sizes[axis + 1 :], start=Linear(1)) for axis in range(len(sizes))]
+        shape = "".join("?x" if size.terms else f"{size.number}x" for size in sizes)
+        type_ = f"memref<{', '.join(filter(None, [shape + container.element, container.memory_space]))}>"
+        listed_sizes, listed_strides = (
+            commas(compute(self._builder, x, hint="size") if x.terms else str(x.number) for x in numbers)
+            for numbers in (sizes, strides)
+        )
+        text: Text = [" to offset: [0], sizes: [", *listed_sizes, "], strides: [", *listed_strides, "]"]
+        return self._builder.pure(
+            memref.hint, type_, "memref.reinterpret_cast ", memref, *text, f" : {memref.type} to {type_}"
+        )
 
 
 def place_at(
@@ -79,7 +91,8 @@ def place_at(
     assert container is not None
     type_ = container.element if width is None else vector_type(width, container.element)
     from_affine = access.op.name.startswith("affine")
-    affine = from_affine and mask is None and all(map(is_affine, subscripts))
+    # MLIR's affine passes take an affine.vector_load or an affine.vector_store for one element.
+    affine = from_affine and builder.affine_accesses and width is None and all(map(is_affine, subscripts))
     indices: list[Text] = [inline(builder, x) if affine else [index_value(builder, x, from_affine)] for x in subscripts]
     where: Text = [memref, "[", *commas(indices), "]"]
     location = f" {access.op.location}" * bool(access.op.location)
@@ -91,11 +104,17 @@ def place_at(
         load = ["vector.maskedload ", *where, ", ", mask, ", ", filler, f"{types} into {type_}{location}"]
         store: tuple[Text, Text] = (["vector.maskedstore ", *where, ", ", mask, ", "], [types + location])
     else:
-        prefix = ("affine.", "affine.vector_") if affine else ("memref.", "vector.")
-        types = f" : {memref.type}" + f", {type_}" * (width is not None) + location
-        load = [f"{prefix[width is not None]}load ", *where, types]
-        store = ([f"{prefix[width is not None]}store "], [", ", *where, types])
+        dialect = "affine" if affine else "memref" if width is None else "vector"
+        types = (f" : {memref.type}" if width is None else f" : {memref.type}, {type_}") + location
+        load = [f"{dialect}.load ", *where, types]
+        store = ([f"{dialect}.store "], [", ", *where, types])
     return Place(access, memref, subscripts, width or 1, type_, mask, load, store)
+
+
+def sizes_of(copier: Copier, memref: Name) -> list[Linear]:
+    type_ = shaped(memref.type)
+    assert type_ is not None
+    return [Linear.of(dimension(copier, memref, at)) if n is None else Linear(n) for at, n in enumerate(type_.shape)]
 
 
 def dimension(copier: Copier, memref: Name, axis: int) -> Name:

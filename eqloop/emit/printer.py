@@ -98,7 +98,8 @@ class Printer:
         header = [*loop.header, " iter_args(", *arguments, ")"] if arguments else loop.header
         yield self._opening(loop, header, loop.after_results)
         yield from self._body(loop.body.nodes, loop.dialect, [value.yielded for value in loop.carried], loop.results)
-        yield "}" + loop.trailer
+        entries = ", ".join(f"{key} = {value}" if value else key for key, value in loop.source.attributes.items())
+        yield " ".join(filter(None, ["}", f"{{{entries}}}" if entries else "", loop.source.location]))
 
     def _branch(self, branch: Branch) -> Iterator[str]:
         yield self._opening(branch, branch.header)

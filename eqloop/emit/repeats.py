@@ -92,7 +92,7 @@ class Repeats:
         after = f" : {one.index.type}" * (one.index.type != "index")
         dialect = "affine" if loop.affine else "scf"
         guardable = span.is_source_range and not faults_when_counted(self._copier.analysis, loop)
-        self._builder.add(Repeat(header, after, body, _trailer(loop), dialect, False, runs, guardable, carried))
+        self._builder.add(Repeat(header, after, body, loop.op, dialect, False, runs, guardable, carried))
 
     def agree(self, term: For, lanes: list[Lane]) -> bool:
         """Whether a parallel loop has the same ranges in all the lanes."""
@@ -124,7 +124,7 @@ class Repeats:
                 self._builder.add(Line(ending, opaque=opaque, size=reducers))
         results = self.fresh(slots)
         dialect = "affine" if loop.affine else "scf"
-        self._builder.add(Repeat(header, "", body, _trailer(loop), dialect, True, runs, False, reduced=results))
+        self._builder.add(Repeat(header, "", body, loop.op, dialect, True, runs, False, reduced=results))
         # An affine.parallel starts from the identity, so what the cells held is still to be added.
         slots.values = before if loop.affine else [None] * len(results)
         for (lane, cell), result in zip(slots.keys, results, strict=True):
@@ -174,8 +174,3 @@ class Repeats:
 def _is_needless(term: For, span: Span) -> bool:
     """An empty part of a split loop. A loop that stands for whole source loops stays, even if they are empty."""
     return span.trips.number == 0 and not span.is_source_range and term.var.kind != "Fused"
-
-
-def _trailer(loop: Loop) -> str:
-    entries = ", ".join(f"{key} = {value}" if value else key for key, value in loop.op.attributes.items())
-    return f" {{{entries}}}" * bool(entries) + f" {loop.op.location}" * bool(loop.op.location)

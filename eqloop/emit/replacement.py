@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from eqloop.analysis.nest_analysis import NestAnalysis
 from eqloop.emit.builder import Builder
-from eqloop.emit.code import Block, Branch, Line, Name, Node, commas, walk_nodes
+from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, commas, walk_nodes
 from eqloop.emit.copies import Copier
 from eqloop.emit.expand import Expander
-from eqloop.emit.guard import apart_conditions, layout_conditions, pairs_to_check
+from eqloop.emit.guard import apart_conditions, layout_conditions
 from eqloop.emit.lanes import Lane
 from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
@@ -31,6 +31,7 @@ class Style:
     assume_no_alias: bool = False
     annotate: bool = False  # marks each unrolled copy of an op with its number
     literal: bool = False  # copies that share no loop stay whole, as mlir-opt leaves them
+    portable: bool = False  # no vectors, views or checks of pointers
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Replacement:
     nodes: list[Node]
     results: list[Name]
     guarded: bool
+    lost_attributes: list[Operation]  # the loop ops whose attributes no emitted loop has
 
     @property
     def size(self) -> int:
@@ -48,11 +50,11 @@ class Replacement:
 def replacements(analysis: NestAnalysis, variant: Term, style: Style) -> list[Replacement]:
     root = analysis.nest.root
     changed = list(_changed(root, variant))
-    if not any(isinstance(part, Apart) for part in terms.walk(variant)):
+    if not any(isinstance(part, Apart) for part in terms.walk(variant)) and not _takes_views(variant):
         found = [_replace(analysis, loop, term, style) for loop, term in changed]
         if not any(one.guarded and one.op is not root.op for one in found):
             return found
-    # The check goes ahead of the whole nest, so all of it is written again.
+    # The check goes ahead of the whole nest, and a view changes all its accesses, so all of it is written again.
     return [_replace(analysis, root, variant, style)]
 
 
@@ -82,8 +84,10 @@ def _in_sequence(term: Term) -> list[Term]:
 
 def _shares(term: Term, analysis: NestAnalysis, style: Style) -> bool:
     loops = analysis.nest.loops
+    if _takes_views(term):
+        return True
     for part in terms.walk(term):
-        if isinstance(part, Vector) or (isinstance(part, terms.Binder | terms.Let) and _flattens(part.var)):
+        if isinstance(part, Vector):
             return True
         if isinstance(part, Jammed) and not style.annotate:
             loop = loops[part.var.loops[-1]]
@@ -92,12 +96,17 @@ def _shares(term: Term, analysis: NestAnalysis, style: Style) -> bool:
     return False
 
 
+def _takes_views(term: Term) -> bool:
+    return any(isinstance(part, terms.Binder | terms.Let) and _flattens(part.var) for part in terms.walk(term))
+
+
 def _flattens(var: Var) -> bool:
     return var.kind == "Flat" or any(map(_flattens, var.parts))
 
 
 def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Replacement:
-    builder, lane = Builder(), Lane()
+    # MLIR's affine passes take two memrefs for two arrays, though one is a view of the other.
+    builder, lane = Builder(affine_accesses=not _takes_views(term)), Lane()
     copier = Copier(analysis, loop.op, builder)
     statements = Statements(copier, _shares(term, analysis, style), style.annotate)
     statements.declare(Declare(loop.cells, tuple(initial_values(loop.op))), lane)
@@ -106,7 +115,7 @@ def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Re
 
     needs_apart, conditions = any(isinstance(part, Apart) for part in terms.walk(term)), statements.memory.row_checks
     if statements.sharing:
-        registers = Registers(Overlap(analysis), bool(pairs_to_check(analysis, style.assume_no_alias)))
+        registers = Registers(Overlap(analysis), bool(analysis.dependences.checked_pairs))
         registers.optimize(builder.main)
         pack_vectors(builder.main)
         overlap = Overlap(analysis)
@@ -114,15 +123,18 @@ def _replace(analysis: NestAnalysis, loop: Loop, term: Term, style: Style) -> Re
         needs_apart |= registers.needs_apart or overlap.relied
         conditions += registers.nonempty
     if needs_apart:
-        pairs = pairs_to_check(analysis, style.assume_no_alias)
-        conditions = apart_conditions(copier, pairs) + layout_conditions(copier) + conditions
+        conditions = apart_conditions(copier) + layout_conditions(copier) + conditions
     nodes = builder.main.nodes
     if not any(result.base for result in loop.op.results):
         results = []
     if conditions:
         nodes, results = _guarded(copier, builder.all_of(conditions), nodes, results)
     nodes = prune(builder.prelude.nodes + nodes, {name.current for name in results})
-    return Replacement(loop.op, nodes, results, bool(conditions))
+    kept = {node.source for node in walk_nodes(nodes) if isinstance(node, Repeat)}
+    sources = dict.fromkeys(inner.op for inner in (loop, *loop.inner))
+    attributes = [op.attributes for op in kept]
+    dropped = [op for op in sources if op.attributes and op.attributes not in attributes]
+    return Replacement(loop.op, nodes, results, bool(conditions), dropped)
 
 
 def _guarded(copier: Copier, condition: Name, nodes: list[Node], results: list[Name]) -> tuple[list[Node], list[Name]]:

@@ -6,6 +6,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear, minimum
 from eqloop.analysis.vectors import is_dense, slope
 from eqloop.emit.arithmetic import compute
+from eqloop.emit.builder import Builder
 from eqloop.emit.code import Extract, Gather, Name, Text, commas
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane, Piece
@@ -114,3 +115,15 @@ def gather(copier: Copier, elements: list[Name]) -> Name:
     vector = copier.builder.name(elements[0].hint, vector_type(len(elements), elements[0].type))
     copier.builder.add(Gather.of(vector, elements))
     return vector
+
+
+def first_lanes(builder: Builder, count: Linear, width: int) -> Name:
+    """A mask, without vector.create_mask, which --convert-to-llvm does not lower."""
+    type_, numbers = vector_type(width, "i1"), vector_type(width, "i32")
+    if count.number is not None:
+        lanes = ", ".join("true" if lane < count.number else "false" for lane in range(width))
+        return builder.pure("mask", type_, f"arith.constant dense<[{lanes}]> : {type_}")
+    ramp = builder.pure("lanes", numbers, f"arith.constant dense<{list(range(width))}> : {numbers}")
+    narrow = builder.cast(compute(builder, count), "i32")
+    limit = builder.pure("count", numbers, "vector.broadcast ", narrow, f" : i32 to {numbers}")
+    return builder.pure("mask", type_, "arith.cmpi slt, ", ramp, ", ", limit, f" : {numbers}")

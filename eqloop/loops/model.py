@@ -11,6 +11,10 @@ from typing import TypeAlias
 from eqloop.loops.headers import Header
 from eqloop.mlir.ir import Module, Operation, Region, Value
 
+_OFFLOADING = (
+    *("gpu.module", "gpu.func", "gpu.launch", "spirv.module"),
+    *("omp.target", "acc.parallel", "acc.kernels", "acc.serial"),
+)
 ALL_RUNS = range(sys.maxsize)  # a part of a loop is a range of the numbers of its runs
 
 
@@ -137,6 +141,11 @@ class Nest:
             if name := op.properties.get("name") or next(iter(symbols), None):
                 return str(name)
         return ""
+
+    @property
+    def device(self) -> Operation | None:
+        """The op around the nest that sends it to an accelerator."""
+        return next((op for op in self.op.ancestors() if op.name in _OFFLOADING), None)
 
     @property
     def line(self) -> int:

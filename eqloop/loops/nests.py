@@ -10,9 +10,10 @@ from itertools import pairwise
 from eqloop.loops.headers import carried_arguments, headers, initial_values, is_loop
 from eqloop.loops.model import Cell, Declare, Loop, Nest, Run, Statement, Yield
 from eqloop.loops.purity import is_speculatable
+from eqloop.mlir.data_layout import DataLayout
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.source import Remark
-from eqloop.mlir.types import integer_bits
+from eqloop.mlir.types import integer_bits, scalar_bits, shaped
 from eqloop.mlir.validate import TERMINATORS, constant, rank, terminator
 
 MAX_LOOPS = 48
@@ -33,10 +34,10 @@ class Nests:
 
 def find_nests(module: Module) -> Nests:
     found = Nests()
-    pending = [(op, 0) for op in reversed(module.operations)]
+    pending = [(op, 0, DataLayout()) for op in reversed(module.operations)]
     while pending:
-        op, level = pending.pop()
-        reason = _obstacle(op) if op.name in TERMINATORS else None
+        op, level, layout = pending.pop()
+        reason = (_obstacle(op) or _unusual_layout(op, layout)) if op.name in TERMINATORS else None
         if is_loop(op) and reason is None and _count_loops(op) > MAX_LOOPS:
             reason = f"it holds more than {MAX_LOOPS} loops, which are taken as nests of their own"
         if reason:
@@ -45,13 +46,14 @@ def find_nests(module: Module) -> Nests:
             message = f"'{op.name}' is taken as an unknown op, which may do anything: {op.mismatch[1]}"
             found.remarks.append(Remark(module.source.place(op.mismatch[0]), message))
         if not is_loop(op) or reason:
-            pending += [(child, level) for child in reversed(list(op.children()))]
+            within = layout.within(op, module) if op.regions else layout
+            pending += [(child, level, within) for child in reversed(list(op.children()))]
             continue
         nest = _Builder().nest(module, op)
         found.levels += [[] for _ in range(level + 1 - len(found.levels))]
         found.levels[level].append(nest)
         inside = sorted((inner for run in nest.root.runs for inner in run.operations), key=lambda inner: -inner.start)
-        pending += [(inner, level + 1) for inner in inside]
+        pending += [(inner, level + 1, layout) for inner in inside]
     return found
 
 
@@ -65,6 +67,8 @@ def _obstacle(op: Operation) -> str | None:
     end = terminator(op)
     if end is None and op.results:
         return "its body does not end in a yield that eqloop can read"
+    if end is not None and (op.name, end.name) == ("scf.parallel", "scf.yield"):
+        return "it ends in 'scf.yield', as in MLIR 17 and older; end it in one 'scf.reduce' instead"
     if end is not None and not (end.known and end.name == TERMINATORS[op.name]):
         return f"its body does not end in a well-formed '{TERMINATORS[op.name]}'"
     if end is not None and end.name == "scf.reduce" and not _has_reducers(end):
@@ -76,6 +80,14 @@ def _obstacle(op: Operation) -> str | None:
         if step is not None and (step == 0 or (step < 0 and not header.unsigned)):
             return "its step is not positive"
     return "; ".join(_ambiguities(op)) or None
+
+
+def _unusual_layout(loop: Operation, layout: DataLayout) -> str | None:
+    if layout.index_bits != "64":
+        return f"the data layout gives an index {layout.index_bits} bits, and eqloop's arithmetic on bounds needs 64"
+    types = (shaped(value.type) for op in loop.walk() for value in op.operands) if layout.padded_bits else ()
+    padded = next((x.element for x in types if x and scalar_bits(x.element) in layout.padded_bits), None)
+    return f"the data layout pads each {padded}, so eqloop does not know where elements lie" if padded else None
 
 
 def _has_reducers(end: Operation) -> bool:

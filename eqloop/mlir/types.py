@@ -10,7 +10,9 @@ from functools import cache
 _FLOAT_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 _SHAPED = re.compile(r"(memref|tensor|vector) ?< ?((?:(?:\d{1,18}|\?) ?x ?)*+)([a-z!].*)>")
 _STRIDED = re.compile(r"strided ?< ?\[([-\d?, ]*)\] ?(?:, ?offset ?: ?(-?\d+|\?) ?)?> ?(?:, ?(.*))?")
-_MEMORY_SPACE = re.compile(r"\d+( ?: ?i\d+)?|\"[^\"]*\"|#\w+\.\w+(<[^<>]*>)?")
+# Any other attribute of a dialect may be a layout.
+_ADDRESS_SPACES = r"(gpu|amdgpu|llvm)\.address_space|spirv\.storage_class|nvvm\.memory_space|ptr\.generic_space"
+_MEMORY_SPACE = re.compile(rf"\d+( ?: ?i\d+)?|\"[^\"]*\"|#({_ADDRESS_SPACES})(<[^<>]*>)?")
 
 
 def integer_bits(type_: str | None) -> int | None:
@@ -37,7 +39,7 @@ class Shaped:
     kind: str
     shape: tuple[int | None, ...]
     element: str
-    layout: str  # "identity", "strided", or "opaque" for a map or an alias
+    layout: str  # "identity", "strided", or "opaque" for a map, an alias or a dialect's attribute
     strides: tuple[int | None, ...]
     offset: int | None
     memory_space: str

@@ -59,9 +59,15 @@ def constant(value: Value) -> int | None:
     return number
 
 
+def _is_in_older_parallel(op: Operation) -> bool:
+    """Up to MLIR 17, an scf.parallel had an scf.reduce for each result, and then an scf.yield."""
+    end = terminator(op.parent) if op.parent is not None and op.parent.name == "scf.parallel" else None
+    return op.name in ("scf.reduce", "scf.yield") and end is not None and end.name == "scf.yield"
+
+
 def _check_form(module: Module, op: Operation) -> None:
     is_decoded = UNPREFIXED.get(op.name, op.name) in _FULLY_DECODED and op.items[0].kind == "WORD"
-    if op.garbled and op.mismatch is not None and is_decoded:
+    if op.garbled and op.mismatch is not None and is_decoded and not _is_in_older_parallel(op):
         raise EqloopError(f"cannot read this '{op.name}': {op.mismatch[1]}", module.source.place(op.mismatch[0]))
     if not op.known:
         return
@@ -82,7 +88,7 @@ def _check_body(module: Module, loop: Operation) -> None:
     end = terminator(loop)
     if end is None and loop.results and all(op.known for op in loop.body.operations[-1:]):
         raise EqloopError(f"a loop with results must end in '{TERMINATORS[loop.name]}'", module.place(loop))
-    if end is None or not end.known:
+    if end is None or not end.known or _is_in_older_parallel(end):
         return
     if len(end.operands) != len(loop.results):
         message = f"'{end.name}' gives {len(end.operands)} values, but the loop has {len(loop.results)} results"

@@ -38,7 +38,8 @@ class Candidates:
         self._entries = [entries[site.nest.function, site.number] for site in self.sites]
         self.first: Plan = tuple(entry.schedule for entry in self._entries)
         self.pools = [
-            Pool(Search(site.facts(), options), schedule) for site, schedule in zip(self.sites, self.first, strict=True)
+            Pool(Search(site.facts(options.style), options), schedule)
+            for site, schedule in zip(self.sites, self.first, strict=True)
         ]
         self.untouched: Plan = (ORIGINAL,) * len(self.sites)
         self.plans: dict[Candidate, Plan] = {}

@@ -80,3 +80,39 @@ def test_a_buffer_of_one_iteration_carries_nothing():
 
 def test_a_parallel_loop_carries_nothing():
     assert carried(kernel("affine.parallel (%i) = (0) to (4) { use(%i) }")) == {}
+
+
+@pytest.mark.parametrize(
+    ("use", "escapes"),
+    [
+        ("memref.dealloc %t : memref<f32>", False),
+        ("memref.store %t, %slot[] : memref<memref<f32>>", True),
+        ("%u = memref.cast %t : memref<f32> to memref<f32>  memref.store %u, %slot[] : memref<memref<f32>>", True),
+    ],
+)
+def test_an_allocation_is_private_to_its_iteration_unless_it_escapes(use, escapes):
+    body = f"""affine.for %i = 0 to 6 {{
+      %t = memref.alloc() : memref<f32>
+      affine.for %j = 0 to 6 {{ memref.store %x, %t[] : memref<f32> }}
+      {use.replace("  ", chr(10))}
+    }}"""
+    assert (("j", -1) in carried(kernel(body, slot="memref<memref<f32>>")).get("i", ())) is escapes
+
+
+def scaled(opening, closing="}", factor=32):
+    """A store to A[%i * factor], whose subscript wraps if %i gets large."""
+    store = f"%p = arith.muli %i, %c{factor} : index\nmemref.store %x, %A[%p]"
+    return kernel(f"{opening}\n{store}\n{closing}", A="memref<?xf32>")
+
+
+def test_a_subscript_that_moves_in_short_steps_cannot_wrap():
+    assert carried(scaled("scf.for %i = %lo to %n step %c2 {")) == {}
+    assert carried(scaled("scf.for %i = %lo to %n step %s {", factor=1)) == {}
+
+
+def test_a_subscript_that_can_leap_may_wrap_onto_itself():
+    assert "i" in carried(scaled("scf.for %i = %c0 to %n step %s {"))
+    sometimes = "scf.for %i = %c0 to %n step %c1 {\n%t = arith.cmpi ne, %i, %m : index\nscf.if %t {"
+    assert "i" in carried(scaled(sometimes, "} }", factor=2**30))
+    restarted = "%end = arith.addi %o, %c1 overflow<nsw> : index\nscf.for %i = %o to %end step %c1 {"
+    assert "o" in carried(scaled("scf.for %o = %c0 to %n step %s {\n" + restarted, "} }"))

@@ -20,7 +20,7 @@ def text_of(name):
 
 
 def terms(text, schedule):
-    facts = Sites.of(parse(text)).all[0].facts()
+    facts = Sites.of(parse(text)).all[0].facts(Options().style)
     applied = apply_steps(facts, parse_schedule(schedule, OPTIONS.rulebook), OPTIONS.rulebook)
     assert not applied.refused
     return Variant(Search(facts, OPTIONS), applied.term).terms
@@ -65,7 +65,7 @@ def test_fission_pays_for_reading_an_array_twice():
 
 def test_an_unknown_count_is_guessed_from_the_array():
     (site, *_) = Sites.of(parse(text_of("covariance"))).all
-    estimates = Estimates(site.facts().analysis)
+    estimates = Estimates(site.facts(Options().style).analysis)
     assert 100 < estimates.mean(Int("Trips", ("j",))) <= 200
     assert 150 < estimates.mean(Int("Trips", ("i",))) <= 300
 

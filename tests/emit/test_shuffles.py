@@ -41,7 +41,7 @@ def test_neighbouring_columns_are_transposed(count, columns, lanes):
 
 def test_a_column_without_a_partner_is_gathered():
     after = vectorized(summing(8, "8x3xf32", "%i, 0", "%i, 1", "%i, 2"))
-    assert (len(named(after, "affine.vector_load")), len(named(after, "affine.load"))) == (4, 4)
+    assert (len(named(after, "vector.load")), len(named(after, "affine.load"))) == (4, 4)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from eqloop.mlir.source import Source
 
 _SCALARS = {"%n": "index", "%m": "index", "%lo": "index", "%s": "index", "%x": "f32"}
 _LETTERS = {"test.use": "S", "affine.store": "S", "memref.store": "S", "vector.maskedstore": "M"}
-_LETTERS |= {"affine.vector_store": "V", "vector.store": "V"}
+_LETTERS |= {"vector.store": "V"}
 
 
 def kernel(body, returns=None, **types):
@@ -38,7 +38,7 @@ def kernel(body, returns=None, **types):
 
 def applied(text, schedule, **options):
     """The output, which has been run against the input."""
-    after = optimize(text, Options(target="scalar", **options), schedule=schedule).text
+    after = optimize(text, Options(**{"target": "scalar", **options}), schedule=schedule).text
     trusting = options.get("assume_no_alias", False)
     verdict = verify(Source(text), Source(after), examples=8, steps=20_000, native=False, assume_no_alias=trusting)
     assert verdict.status is Status.EQUIVALENT, f"{verdict.reason}\n{after}"
@@ -48,7 +48,7 @@ def applied(text, schedule, **options):
 def refusal(text, schedule, **options):
     """Why the schedule's last step is not taken."""
     with pytest.raises(EqloopError) as caught:
-        optimize(text, Options(target="scalar", **options), schedule=schedule)
+        optimize(text, Options(**{"target": "scalar", **options}), schedule=schedule)
     step, _, reason = caught.value.message.partition("): ")
     assert step.startswith(f"cannot apply {schedule.rpartition('; ')[2].partition('(')[0]}("), caught.value.message
     return reason

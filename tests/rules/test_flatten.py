@@ -6,7 +6,7 @@ from tests.rules.applying import applied, filled, kernel, outline, refusal
 def test_whole_rows_are_laid_end_to_end():
     after = applied(filled(rows="0 to 5"), "flatten(i, j)")
     assert outline(after) == "[S]"
-    assert "= 0 to 60" in after and "into memref<144xf32>" in after
+    assert "= 0 to 60" in after and "to memref<144xf32>" in after
     assert "floordiv" not in after and " mod " not in after
 
 

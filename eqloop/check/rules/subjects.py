@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from eqloop.analysis.nest_analysis import Analyses
+from eqloop.analysis.nest_analysis import Analyses, NestAnalysis
 from eqloop.check.comparison import compare
 from eqloop.check.interpreter import Argument, Array, Outcome, Program
 from eqloop.check.rules.generation import FUNCTION
@@ -59,7 +59,10 @@ class Subject:
     def emit(self, variant: Term, style: Style) -> str:
         assert self.facts is not None
         try:
-            return splice(self.program.module, replacements(self.facts.analysis, variant, style))
+            analysis = self.facts.analysis
+            if style.assume_no_alias:
+                analysis = NestAnalysis(analysis.nest, analysis.bounds, assume_no_alias=True)
+            return splice(self.program.module, replacements(analysis, variant, style))
         except Exception as error:
             raise FaultError(f"the variant cannot be emitted: {_described(error)}") from error
 

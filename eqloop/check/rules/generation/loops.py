@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eqloop.check.rules.generation.accesses import mix, store
 from eqloop.check.rules.generation.ranges import Range, affine_range, scf_range
-from eqloop.check.rules.generation.statements import condition, write_run
+from eqloop.check.rules.generation.statements import condition, write_dimension, write_run
 from eqloop.check.rules.generation.writer import Index, Scope, Writer, applied, inlined
 
 _INDEX_NAMES = "ijkl"
@@ -55,6 +55,8 @@ def _head(writer: Writer, types: list[str]) -> tuple[str, list[Typed]]:
 
 def _body(writer: Writer, scope: Scope, carries: bool) -> None:
     taste = writer.taste
+    if not taste.dense and writer.chance(max(taste.scrambled, taste.triangular) / 2):
+        write_dimension(writer, scope)
     if len(scope.loops) >= taste.depth:
         write_run(writer, scope, stores=not carries or writer.chance(0.5))
         return

@@ -146,7 +146,7 @@ def _arity(writer: Writer) -> int:
 def _affine_bound(writer: Writer, scope: Scope, upper: bool) -> tuple[Index, list[Index]]:
     """An expression with its range, and its operands."""
     random, taste, share = writer.random, writer.taste, 1 if upper else 0.5
-    outer = [index for index in scope.loops if index.is_small and index.role == "dimension"]
+    outer = [index for index in scope.loops + scope.indices if index.is_small and index.role == "dimension"]
     if outer and writer.chance(taste.triangular * share):
         base = random.choice(outer)
     elif writer.chance(taste.run_time * share):

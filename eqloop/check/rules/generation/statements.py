@@ -71,6 +71,22 @@ def _indirection(writer: Writer, scope: Scope) -> None:
         scope.indices.append(Index(writer.binary("andi", wide, writer.constant(7)), 0, 7))
 
 
+def write_dimension(writer: Writer, scope: Scope) -> None:
+    """A value that MLIR takes as a dimension, although it is no loop's index and may not even change."""
+    if not (loops := [index for index in scope.loops if index.role == "dimension" and index.is_small]):
+        return
+    index, size = writer.random.choice(loops), writer.size("%n")
+    if writer.chance(0.5):
+        folded = applied([f"({index.name} + 8) floordiv 64 + {size.name} "], [index, size])
+        scope.indices.append(Index(writer.value(f"affine.apply {folded}", "same"), size.low, size.high, "dimension"))
+        return
+    natural, parts = writer.value(f"affine.apply {applied([f'{index.name} + 4'], [index])}"), writer.fresh("parts")
+    writer.line(f"{parts}:2 = affine.delinearize_index {natural} into (8, 3) : index, index")
+    for number, highest in enumerate((7, 2)):
+        part = writer.value(f"affine.apply affine_map<(d0) -> (d0)>({parts}#{number})", "part")
+        scope.indices.append(Index(part, 0, highest, "dimension"))
+
+
 def _unknown(writer: Writer, scope: Scope) -> None:
     type_, operand = writer.element, writer.recent(scope.values)
     if scope.owned is None and writer.chance(0.3):

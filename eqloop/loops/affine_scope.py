@@ -1,0 +1,62 @@
+"""Which values MLIR takes as symbols of affine maps. Any other operand of a map has to be a dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from eqloop.loops.headers import is_loop
+from eqloop.loops.purity import is_speculatable
+from eqloop.mlir.ir import Operation, Value
+
+# The ops with MLIR's AffineScope trait. Other dialects' ops may have it too, so the source's own symbols are trusted.
+_SCOPES = ("func.func", "builtin.module", "gpu.func", "gpu.launch", "llvm.func")
+_INDEX_MAPS = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
+_LONGEST_CHAIN = 200
+
+
+class AffineScope:
+    """For the affine ops inside one loop op."""
+
+    def __init__(self, loop: Operation) -> None:
+        self._scope = next((op for op in loop.ancestors() if op.name in _SCOPES), None)
+        self._symbols: dict[Value, bool] = dict.fromkeys(_used_as_symbols(loop), True)
+
+    def is_symbol(self, value: Value, depth: int = 0) -> bool:
+        if value not in self._symbols:
+            self._symbols[value] = self._is_top_level(value) or (depth < _LONGEST_CHAIN and self._follows(value, depth))
+        return self._symbols[value]
+
+    def _is_top_level(self, value: Value) -> bool:
+        """Defined directly in the scope, or ahead of it."""
+        owner = value.owner
+        if owner is None or (self._scope is not None and not self._scope.defines(value)):
+            return True
+        is_result = value.block is None
+        parent = owner.parent if is_result else owner
+        # A function of another dialect is a scope if it holds affine ops, or they could use none of its arguments.
+        return parent is self._scope or (parent is not None and _is_function(parent))
+
+    def _follows(self, value: Value, depth: int) -> bool:
+        op = value.definer
+        if op is None:
+            return False
+        if op.name in ("memref.dim", "tensor.dim") and self._is_top_level(op.operands[0]):
+            return True
+        is_pure = is_speculatable(op) or op.name in _INDEX_MAPS
+        return is_pure and all(self.is_symbol(operand, depth + 1) for operand in op.operands)
+
+
+def _is_function(op: Operation) -> bool:
+    return not op.known and any(item.kind == "SYMBOL" for item in op.items[1:3])
+
+
+def _used_as_symbols(loop: Operation) -> Iterator[Value]:
+    for op in loop.walk():
+        if not op.known or not op.name.startswith("affine"):
+            continue
+        if is_loop(op):
+            lower, upper = op.properties["lower"][0], op.properties["upper"][0]
+            yield from op.operands[lower.dimensions : lower.inputs]
+            yield from op.operands[lower.inputs :][upper.dimensions : upper.inputs]
+        elif (map_ := op.properties.get("map")) is not None and map_.symbols:
+            yield from op.operands[-map_.symbols :]
