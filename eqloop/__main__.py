@@ -5,6 +5,7 @@ import sys
 from importlib.util import find_spec, module_from_spec
 
 from eqloop.cli.main import main
+from eqloop.cli.process import Terminated, standard_streams, unwinding_on_signals
 
 
 def start() -> int:
@@ -14,7 +15,11 @@ def start() -> int:
         sys.modules.setdefault("egglog", module_from_spec(package))
     # A search builds many lasting objects and little garbage, so frequent collections only rescan them.
     gc.set_threshold(100_000)
-    status = main()
+    try:
+        with standard_streams(), unwinding_on_signals():
+            status = main()
+    except Terminated as terminated:
+        status = terminated.status
     gc.freeze()  # nor is there any point in collecting on the way out
     return status
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from eqloop.driver.automatic import Progress
+from eqloop.driver.chunks import DEFAULT_MARKER
 from eqloop.driver.explanation import Explanation, explain_nest
 from eqloop.driver.modes import Modes
 from eqloop.driver.optimization import Optimized, Request, optimize_file
@@ -40,16 +41,18 @@ def optimize(
     replay: ScheduleFile | None = None,
     nest: str | None = None,
     cost: CostFunction | None = None,
-    split_input_file: bool = False,
+    split_input_file: bool | str = False,
     jobs: int = 1,
     progress: Progress | None = None,
 ) -> Optimized:
     """Rewrites the nests by a fixed mode, a schedule or saved schedules, or else by the cheapest variant.
 
+    `split_input_file` is the marker to split at, or True for `// -----`.
     With `jobs` above 1, a script needs the `if __name__ == "__main__"` guard of multiprocessing.
     """
     request = Request(options or Options(), modes, schedule, replay, nest, cost, jobs, progress)
-    return optimize_file(Source(program) if isinstance(program, str) else program, request, split_input_file)
+    marker = DEFAULT_MARKER if split_input_file is True else split_input_file or None
+    return optimize_file(Source(program) if isinstance(program, str) else program, request, marker)
 
 
 def explore(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eqloop import check_rules
 from eqloop.check.rules.checker import DEFAULT_EXAMPLES
-from eqloop.cli.files import make_folder, read_source, write_text
+from eqloop.cli.files import make_folder, read_source, write_text, write_texts
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.run import whole_number
 
@@ -44,7 +44,12 @@ def run(arguments: argparse.Namespace) -> int:
             write_text("-", f"\n{row.name} is unchecked: it rewrote none of {row.programs} generated programs\n")
         if row.verdict == "FAILED":
             write_text("-", f"\n// A counterexample for {row.name}\n{row.counterexample}")
-        if row.counterexample and arguments.save:
-            name = re.sub(r"\W+", "-", row.name).strip("-")
-            write_text(str(Path(arguments.save, f"{name}.mlir")), str(row.counterexample))
+    if arguments.save:
+        write_texts(
+            (_path(arguments.save, row.name), str(row.counterexample)) for row in report.rows if row.counterexample
+        )
     return 0 if report.passed else 1
+
+
+def _path(folder: str, row: str) -> str:
+    return str(Path(folder, re.sub(r"\W+", "-", row).strip("-") + ".mlir"))

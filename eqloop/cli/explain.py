@@ -5,7 +5,7 @@ import argparse
 from eqloop import explain, parse
 from eqloop.cli.files import read_source, write_text
 from eqloop.cli.search_options import add_search_options, search_options
-from eqloop.loops.nests import find_nests
+from eqloop.driver.sites import Sites
 from eqloop.report.explanations import explanation_lines
 
 
@@ -17,6 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options, module = search_options(arguments), parse(read_source(arguments.file))
     parts = ["\n".join(explanation_lines(found)) for found in explain(module, options, nest=arguments.nest)]
-    parts += map(str, find_nests(module).remarks)
+    parts += map(str, Sites.of(module).remarks)
     write_text("-", "\n\n".join(parts or ["the file has no loop nest"]) + "\n")
     return 0

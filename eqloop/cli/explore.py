@@ -2,9 +2,10 @@
 
 import argparse
 import sys
+from itertools import chain
 
 from eqloop import EqloopError, Options, explore, parse
-from eqloop.cli.files import check_outputs, make_folder, read_source, write_text
+from eqloop.cli.files import check_outputs, is_standard_output, make_folder, read_source, write_text, write_texts
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
 from eqloop.driver.dumps import egg_program, egraph_json
@@ -57,28 +58,30 @@ def run(arguments: argparse.Namespace) -> int:
             progress(len(listings), len(spaces))
     files = variant_files(listings, module.source, arguments.emit) if arguments.emit else {}
     reports = [arguments.html, arguments.dump_egg, arguments.dump_egraph]
-    check_outputs([*files.values(), *reports], input_paths(arguments))
-    if reports.count("-") + arguments.json > 1:
+    check_outputs([*files.values(), *reports, "-"], input_paths(arguments))
+    printed_reports = sum(is_standard_output(path) for path in reports if path)
+    if printed_reports + arguments.json > 1:
         raise EqloopError("only one report can go to standard output")
 
-    if arguments.emit:
-        make_folder(arguments.emit)
-    for variant, path in files.items():
-        write_text(path, variant.text())
+    texts = []
     if arguments.html:
         sections = [listing_section(listing, with_sample=wanted == Wanted()) for listing in listings]
-        write_text(arguments.html, page_html(module.source.name, sections, list(map(str, sites.remarks))))
+        texts.append((arguments.html, page_html(module.source.name, sections, list(map(str, sites.remarks)))))
     if arguments.dump_egg:
-        write_text(arguments.dump_egg, egg_program(spaces[0]))
+        texts.append((arguments.dump_egg, egg_program(spaces[0])))
     if arguments.dump_egraph:
-        write_text(arguments.dump_egraph, egraph_json(spaces[0]))
+        texts.append((arguments.dump_egraph, egraph_json(spaces[0])))
     for remark in sites.remarks:
         print(remark, file=sys.stderr)
+    if arguments.emit:
+        make_folder(arguments.emit)
+    write_texts(chain(((path, variant.text()) for variant, path in files.items()), texts))
     if arguments.json:
         write_text("-", listings_json(listings, sites.remarks, files))
-    elif "-" not in reports:
+    elif not printed_reports:
         parts = ["\n".join(listing_lines(listing)) for listing in listings] or ["the file has no loop nest"]
-        parts += [f"wrote {len(files)} file{'s' * (len(files) != 1)} to {arguments.emit}"] * bool(arguments.emit)
+        if arguments.emit:
+            parts.append(f"wrote {len(files)} file{'' if len(files) == 1 else 's'} to {arguments.emit}")
         write_text("-", "\n\n".join(parts) + "\n")
     return 0
 

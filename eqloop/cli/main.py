@@ -1,7 +1,6 @@
 """The `eqloop` command."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,6 +8,7 @@ from importlib import import_module
 from eqloop.mlir.source import EqloopError
 
 # Each command is the module of the same name, with `add_arguments(parser)` and `run(arguments) -> int`.
+# It may also have `respell(words)`, for a form of option that argparse lacks.
 _COMMANDS = {
     "opt": "write the file with its loop nests optimized",
     "explore": "count and list the variants of each nest",
@@ -24,21 +24,17 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        status = _run(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        return _run(list(sys.argv[1:] if argv is None else argv))
     except EqloopError as error:
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
     except OSError as error:
-        # Python flushes stdout again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return _PIPE_CLOSED
         print(EqloopError(str(error)), file=sys.stderr)  # such as a full disk
         return 1
-    return status
 
 
 def _run(words: list[str]) -> int:
@@ -55,6 +51,7 @@ def _run(words: list[str]) -> int:
             command = import_module(f"eqloop.cli.{name.replace('-', '_')}")
             command.add_arguments(subparser)
             subparser.set_defaults(handler=command.run)
+            words = command.respell(words) if hasattr(command, "respell") else words
     arguments = parser.parse_args(words)
     status: int = arguments.handler(arguments)
     return status

@@ -5,11 +5,11 @@ import sys
 from dataclasses import fields
 
 from eqloop import EqloopError, Modes, ScheduleFile, Source, optimize
-from eqloop.cli.files import check_outputs, read_source, write_text
+from eqloop.cli.files import check_outputs, check_writable, is_standard_output, read_source, write_text, write_texts
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
 from eqloop.driver.automatic import available_cores
-from eqloop.driver.sites import split_chunks
+from eqloop.driver.chunks import DEFAULT_MARKER, split_chunks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "-o", dest="output", default="-", metavar="OUT", help="the output, which may be FILE (default: standard output)"
     )
-    add("--split-input-file", action="store_true", help="take each part between `// -----` lines by itself")
+    add(
+        "--split-input-file",
+        action="store_const",
+        const=DEFAULT_MARKER,
+        dest="marker",
+        help=f"take each part between `{DEFAULT_MARKER}` lines by itself; --split-input-file=MARKER sets the marker",
+    )
+    add("--split-marker", dest="marker", help=argparse.SUPPRESS)  # see `respell`
     add("--remarks", action="store_true", help="say on standard error what was done to each nest")
     add("--verify", action="store_true", help="check the output against the input before writing it")
     add("--jobs", "-j", type=int, default=available_cores(), metavar="N", help="processes (default: all cores)")
@@ -31,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("fixed modes, in place of the search").add_argument
     add("--unroll", action="store_true", help="unroll innermost loops by 4")
-    add("--unroll-factor", type=int, metavar="N", help="unroll innermost loops by N; 1 changes nothing")
+    add("--unroll-factor", type=int, metavar="N", help="unroll innermost loops by N; -1 unrolls them fully")
     add("--unroll-up-to-factor", action="store_true", help="unroll a loop shorter than the factor fully")
     add("--unroll-num-reps", type=int, metavar="N", help="repeat the unrolling N times")
     add("--cleanup-unroll", action="store_true", help="unroll cleanup loops fully, where their count is constant")
@@ -43,11 +50,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--coalesce", action="store_true", help="join every band of perfectly nested loops")
 
 
+def respell(words: list[str]) -> list[str]:
+    """A marker follows only `=`. As an optional value of argparse's, it would take `--split-input-file FILE` too."""
+    end = words.index("--") if "--" in words else len(words)
+    return [*map(_respelled, words[:end]), *words[end:]]
+
+
+def _respelled(word: str) -> str:
+    option, _, marker = word.partition("=")
+    return f"--split-marker={marker or DEFAULT_MARKER}" if option == "--split-input-file" else word
+
+
 def run(arguments: argparse.Namespace) -> int:
     modes, options = _modes(arguments), search_options(arguments)
     _check_unused(arguments, modes)
-    check_outputs([arguments.save_schedule], [*input_paths(arguments), arguments.output])
-    check_outputs([arguments.output], [*input_paths(arguments)[1:], arguments.schedule_file])
+    inputs, outputs = input_paths(arguments), [arguments.output, arguments.save_schedule or None]
+    # The output may replace the input, and a saved schedule the one that is replayed.
+    check_outputs(outputs, inputs[1:])
+    check_outputs([arguments.save_schedule], inputs)
+    check_outputs([arguments.output], [arguments.schedule_file])
+    check_writable(outputs)
     replay = ScheduleFile.loads(read_source(arguments.schedule_file)) if arguments.schedule_file else None
     source = read_source(arguments.file)
     with progress_bar("nests") as progress:
@@ -58,21 +80,20 @@ def run(arguments: argparse.Namespace) -> int:
             schedule=arguments.schedule,
             replay=replay,
             nest=arguments.nest,
-            split_input_file=arguments.split_input_file,
+            split_input_file=arguments.marker or False,
             jobs=arguments.jobs,
             progress=progress,
         )
     for message in (*result.remarks, *(result.choices if arguments.remarks else ()), *result.errors):
         print(message, file=sys.stderr)
     if result.errors:
-        if arguments.output == "-":
+        if is_standard_output(arguments.output):
             write_text("-", result.text)
         return 1
     if arguments.verify and (status := _verify(source, result.text, arguments, result.schedules)):
         return status
-    if arguments.save_schedule:
-        write_text(arguments.save_schedule, result.schedules.dumps())
-    write_text(arguments.output, result.text)
+    schedules = [(arguments.save_schedule, result.schedules.dumps())] if arguments.save_schedule else []
+    write_texts([*schedules, (arguments.output, result.text)])
     return 0
 
 
@@ -96,7 +117,7 @@ def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules:
     from eqloop import verify  # hypothesis takes time to load
 
     sides = [source, Source(text, "<output>")]
-    chunks = [split_chunks(side) if arguments.split_input_file else [side] for side in sides]
+    chunks = [split_chunks(side, arguments.marker)[0] if arguments.marker else [side] for side in sides]
     for before, after in zip(*chunks, strict=True):
         if before.text == after.text:
             continue

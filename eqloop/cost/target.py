@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import tomllib
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from eqloop.mlir.source import EqloopError
+from eqloop.toml import read_toml
 
 BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx2", "neon", "scalar", "portable")
 _LARGEST = 2**40
@@ -97,9 +97,11 @@ def _native() -> str:
 def _table(name: str) -> dict[str, Any]:
     path = Path(__file__).with_name("targets") / f"{name}.toml" if name in BUILT_IN_TARGETS else Path(name)
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError:
+        table = read_toml(path.read_text(encoding="utf-8"), name)
+    except FileNotFoundError:
         raise EqloopError(f"'{name}' is neither a TOML file nor one of native, {', '.join(BUILT_IN_TARGETS)}") from None
+    except OSError as error:
+        raise EqloopError(f"cannot read {name}: {error.strerror}") from None
     except ValueError as error:
         raise EqloopError(f"{name}: {error}") from None
     base = table.pop("base", None)

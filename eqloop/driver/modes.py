@@ -19,6 +19,7 @@ from eqloop.search.terms import Step
 Planner: TypeAlias = Callable[[Facts], Decision]
 _Plan: TypeAlias = Iterator[Step | tuple[Loop, str]]
 _DEFAULT_FACTOR = 4
+_FULLY = -1  # as a factor, which is how mlir-opt asks for it
 _MOST_REPETITIONS = 64
 
 
@@ -39,7 +40,7 @@ class Modes:
     coalesce: bool = False
 
     def __post_init__(self) -> None:
-        for factor in (self.unroll_factor, *self.parallel_unroll_factors):
+        for factor in (None if self.unroll_factor == _FULLY else self.unroll_factor, *self.parallel_unroll_factors):
             if factor is not None and not 0 < factor < LARGEST_FACTOR:
                 raise EqloopError(f"an unroll factor must be positive and below {LARGEST_FACTOR}, not {factor}")
         if self.unroll_num_reps is not None and not 0 < self.unroll_num_reps <= _MOST_REPETITIONS:
@@ -69,7 +70,7 @@ class Modes:
                 continue
             if threshold is not None and count is not None and count > threshold:
                 yield loop, f"not unrolled: its trip count of {count} is above the threshold"
-            elif threshold is not None or self.unroll_full:
+            elif threshold is not None or self.unroll_full or self.unroll_factor == _FULLY:
                 yield Step("unroll", loop.name, (WHOLE,))
             else:
                 yield from self._by_factor(facts, loop, self.unroll_factor or _DEFAULT_FACTOR)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
 from eqloop.driver.automatic import Progress, decide_all
 from eqloop.driver.choice import Decision
+from eqloop.driver.chunks import split_chunks
 from eqloop.driver.modes import Modes, Planner
 from eqloop.driver.options import Options
 from eqloop.driver.rewrite import rewrite
 from eqloop.driver.schedule_file import Entry, ScheduleFile
-from eqloop.driver.sites import Site, Sites, split_chunks
+from eqloop.driver.sites import Site, Sites
 from eqloop.driver.variants import CostFunction
 from eqloop.emit.replacement import Style
 from eqloop.mlir.ir import Module
@@ -60,10 +61,12 @@ class Optimized:
     errors: list[EqloopError] = field(default_factory=list)  # of the chunks of a split file, which stay as they were
 
 
-def optimize_file(module: Module | Source, request: Request, split: bool = False) -> Optimized:
+def optimize_file(module: Module | Source, request: Request, marker: str | None = None) -> Optimized:
+    """With a marker, each chunk of the file is taken by itself."""
     result = Optimized("", ScheduleFile((), request.style))
     source = module if isinstance(module, Source) else module.source
-    chunks: list[Module | Source] = list(split_chunks(source)) if split else [module]
+    chunks: Sequence[Module | Source]
+    chunks, separators = split_chunks(source, marker) if marker else ([module], [""])
     if request.replay is not None and (last := max((x.chunk for x in request.replay.entries), default=1)) > len(chunks):
         raise EqloopError(f"the schedule is for chunk {last} of a split file, and the input has {len(chunks)}")
     texts, entries = [], []
@@ -73,11 +76,11 @@ def optimize_file(module: Module | Source, request: Request, split: bool = False
                 read(chunk) if isinstance(chunk, Source) else chunk, number, request, result
             )
         except EqloopError as error:
-            if not split or not isinstance(chunk, Source):
+            if not marker or not isinstance(chunk, Source):
                 raise
             result.errors.append(error)
             text, chunk_entries = chunk.text, []
-        texts.append(text)
+        texts.append(text + separators[number - 1])
         entries += chunk_entries
     result.text, result.schedules = "".join(texts), ScheduleFile(tuple(entries), request.style)
     return result

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import tomllib
 from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
 from eqloop.emit.replacement import Style
 from eqloop.mlir.source import EqloopError, Source
+from eqloop.toml import read_toml
 
 VERSION = 1
 
@@ -37,10 +37,7 @@ class ScheduleFile:
 
     @staticmethod
     def loads(source: Source) -> ScheduleFile:
-        try:
-            table = tomllib.loads(source.text.removeprefix("\ufeff"))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise EqloopError(f"{source.name} is not a schedule file: {error}") from None
+        table = read_toml(source.text, f"{source.name} is not a schedule file")
         version, nests = table.pop("version", None), table.pop("nest", [])
         if type(version) is not int:
             raise EqloopError(f"{source.name} is not a schedule file: it has no 'version' that is an integer")

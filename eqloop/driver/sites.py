@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 from eqloop.analysis.nest_analysis import Analyses
+from eqloop.driver.linalg import lowering_remarks
 from eqloop.emit.replacement import Style
 from eqloop.loops.model import Nest
 from eqloop.loops.nests import find_nests
 from eqloop.mlir.ir import Module
-from eqloop.mlir.source import EqloopError, Place, Remark, Source
+from eqloop.mlir.source import EqloopError, Place, Remark
 from eqloop.search.facts import Facts
-
-_SPLIT_MARKER = re.compile(r"^(?=[ \t]*// -----(?!-))", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -52,7 +50,7 @@ class Sites:
         for nest in found.in_source_order:
             counts[nest.function] += 1
             sites.append(Site(nest, counts[nest.function], levels[nest], analyses))
-        return Sites(module, sites, found.remarks)
+        return Sites(module, sites, found.remarks + lowering_remarks(module))
 
     def select(self, selector: str | None) -> list[Site]:
         """By position in the file (`2`), by line (`line:12`), or by function (`@main` or `@main:2`)."""
@@ -71,12 +69,3 @@ class Sites:
 def _selectors(site: Site, position: int) -> list[str]:
     names = [f"{at}{site.nest.function}{number}" for at in ("@", "") for number in ("", f":{site.number}")]
     return [str(position), *names, *(f"line:{site.nest.line_of(loop.op)}" for loop in site.nest.loops.values())]
-
-
-def split_chunks(source: Source) -> list[Source]:
-    """Cuts ahead of each `// -----` line, so that the chunks put together are the file."""
-    chunks, line = [], source.first_line
-    for text in _SPLIT_MARKER.split(source.text):
-        chunks.append(Source(text, source.name, line))
-        line += text.count("\n")
-    return chunks

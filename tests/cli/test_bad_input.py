@@ -1,14 +1,15 @@
-"""Bad input gets a located error and leaves the output alone; a closed pipe and Ctrl-C end quietly."""
+"""Bad input gets a located error and leaves the output alone; a closed pipe and signals end quietly."""
 
 import os
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.commands import EQLOOP, MATMUL, counting_nest, failure, output, saved, skeleton
+from tests.commands import EQLOOP, MATMUL, counting_nest, failure, output, run, saved, skeleton
 
 GOOD = """func.func @f(%x: f32) -> f32 {
   %c0 = arith.constant 0 : index
@@ -52,13 +53,15 @@ def test_a_bad_file_gets_a_located_error(tmp_path, text, message):
     [
         (GOOD.encode(), ["--unroll-factor=0"], "must be positive"),
         (GOOD.encode(), ["--parallel-unroll-factors=2,0"], "must be positive"),
+        (GOOD.encode(), ["--unroll-factor=-2"], "must be positive"),
+        (GOOD.encode(), ["--parallel-unroll-factors=-1"], "must be positive"),
         (GOOD.encode(), ["--jobs=0"], "at least 1"),
         (GOOD.encode(), ["--max-growth=nan"], "at least 1"),
         (None, [], "in.mlir: No such file or directory"),
         (b"ML\xefR\x0dMLIR22\x00", [], "is MLIR bytecode; turn it into text with `mlir-opt"),
         (GOOD.encode("utf-16"), [], "save it again as UTF-8"),
     ],
-    ids=["factor", "parallel factor", "jobs", "growth", "missing", "bytecode", "utf-16"],
+    ids=["factor", "parallel factor", "-2", "parallel -1", "jobs", "growth", "missing", "bytecode", "utf-16"],
 )
 def test_other_mistakes_get_one_line(tmp_path, data, words, message):
     if data is not None:
@@ -66,6 +69,40 @@ def test_other_mistakes_get_one_line(tmp_path, data, words, message):
     (line,) = failure("opt", tmp_path / "in.mlir", "-o", tmp_path / "out.mlir", *words).splitlines()
     assert line.startswith("eqloop: error: ") and message in line
     assert not (tmp_path / "out.mlir").exists()
+
+
+@pytest.mark.parametrize("option", ["--schedule-file", "--target"])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version = " + "7" * 5000, "an integer does not fit in 64 bits"),
+        ("version = 0x" + "f" * 5000, "'version' does not fit in 64 bits"),
+        ("version = 1\n[[nest]]\nchunk = 0b" + "1" * 20000, "'chunk' does not fit in 64 bits"),
+        ("version = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("version = " + "{a = " * 5000 + "1" + "}" * 5000, "nested too deeply"),
+    ],
+    ids=["decimal", "hexadecimal", "in a table", "arrays", "tables"],
+)
+def test_toml_past_its_limits_gets_one_line(tmp_path, option, text, message):
+    (line,) = failure("opt", saved(tmp_path, GOOD), option, saved(tmp_path, text, "big.toml")).splitlines()
+    assert "big.toml" in line and message in line
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(f"opt --{name}=" for name in ("jobs", "node-limit", "max-growth", "nest", "loop-depth")),
+        *(f"opt --unroll-{name}=" for name in ("factor", "num-reps", "full-threshold")),
+        *(
+            f"explore --{name}="
+            for name in ("limit", "pareto --limit", "sample", "sample=2 --seed", "factors", "max-growth")
+        ),
+    ],
+)
+def test_a_huge_number_in_an_option_works_or_gets_one_line(tmp_path, words, sign):
+    done = run(*f"{words}{sign}{'9' * 4300}".split(), saved(tmp_path, counting_nest(8)))
+    assert done.status == 0 or (done.status, done.err.count("\n")) == (1, 1)
 
 
 def test_the_output_may_be_the_input_and_keeps_its_permissions(tmp_path):
@@ -81,7 +118,11 @@ def test_standard_input_goes_to_standard_output():
     assert (done.returncode, skeleton(done.stdout), done.stderr) == (0, "[SSSS]", "")
 
 
-@pytest.mark.parametrize("words", [["opt", "--unroll-full"], ["bounds"]], ids=["long output", "short output"])
+@pytest.mark.parametrize(
+    "words",
+    [["opt", "--unroll-full"], ["bounds"], ["opt", "--unroll", "-o/dev/fd/1"]],
+    ids=["long", "short", "by name"],
+)
 def test_a_closed_pipe_ends_quietly(words):
     reader, writer = os.pipe()
     os.close(reader)
@@ -90,24 +131,54 @@ def test_a_closed_pipe_ends_quietly(words):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="finds the workers through Linux's /proc")
+needs_proc = pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="finds the workers through Linux's /proc")
+
+
+@needs_proc
 @pytest.mark.parametrize(("jobs", "library"), [(1, "islpy"), (2, "libc"), (2, "islpy")], ids=str)
-def test_ctrl_c_ends_quietly_and_leaves_no_worker(tmp_path, jobs, library):
-    """The signal goes to the whole group, as a terminal's does: while workers start, and once they have."""
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM), (os.kill, signal.SIGTERM)],
+    ids=["Ctrl-C", "SIGTERM to the group", "SIGTERM"],
+)
+def test_a_signal_ends_quietly_and_leaves_no_worker(tmp_path, send, number, jobs, library):
+    """The signal comes while workers start, and once they have."""
+    with _long_run(tmp_path, jobs, library) as process:
+        workers = _workers(process)
+        send(process.pid, number)
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 128 + number)
+    assert os.listdir(tmp_path) == ["in.mlir"]
+    assert not any(_read(pid, "cmdline") for pid in workers)
+
+
+@needs_proc
+def test_a_killed_worker_is_an_error(tmp_path):
+    with _long_run(tmp_path, 2, "islpy") as process:
+        os.kill(int(_workers(process)[0]), signal.SIGKILL)
+        (line,) = process.communicate(timeout=60)[1].splitlines()
+    assert process.returncode == 1 and b"a worker process died" in line
+
+
+@needs_proc
+def test_workers_end_quietly_once_their_parent_is_killed(tmp_path):
+    with _long_run(tmp_path, 2, "islpy") as process:
+        process.kill()
+        assert process.communicate(timeout=60)[1] == b""  # they hold the pipe open for as long as they live
+
+
+@contextmanager
+def _long_run(folder, jobs, library):
+    """An `opt` whose search has got as far as loading the library."""
     kernels = (MATMUL.read_text().replace("@matmul", f"@f{n}").replace("128", str(100 + n)) for n in range(100))
-    command = [*EQLOOP, "opt", saved(tmp_path, "".join(kernels)), "-o", tmp_path / "out.mlir", f"--jobs={jobs}"]
+    command = [*EQLOOP, "opt", saved(folder, "".join(kernels)), "-o", folder / "out.mlir", f"--jobs={jobs}"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         try:
             while not any(library in _read(pid, "maps") for pid in (_workers(process) if jobs > 1 else [process.pid])):
                 assert process.poll() is None
                 time.sleep(0.02)
-            workers = _workers(process)
-            os.killpg(process.pid, signal.SIGINT)
-            assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+            yield process
         finally:
             process.kill()
-    assert not (tmp_path / "out.mlir").exists()
-    assert not any(_read(pid, "cmdline") for pid in workers)
 
 
 def _workers(process):

@@ -21,6 +21,7 @@ SEQUENTIAL = [
     ((16,), "--unroll-factor 2 --unroll-num-reps 2", "[SSSS]"),
     ((4, 2), "--unroll-factor 2 --unroll-num-reps 2", "[SSSS]"),
     ((2, 3), "--unroll-full", "[SSS]"),
+    ((2, 3), "--unroll-factor -1", "[SSS]"),
     ((0,), "--unroll-full", ""),
     ((2, 3), "--unroll-full --unroll-num-reps 2", "SSSSSS"),
     ((2, 9, 3), "--unroll-full --unroll-full-threshold 3", "[SSS][SSS]"),
@@ -55,6 +56,10 @@ def test_sequential_modes(tmp_path, dialect, counts, options, expected):
     ("count", "ours", "theirs"),
     [
         (9, "--unroll", ""),
+        (9, "--unroll-factor -1", "unroll-factor=-1"),
+        ("n", "--unroll-factor=-1", "unroll-factor=-1"),
+        (3, "--unroll-factor -1 --unroll-num-reps 2", "unroll-factor=-1 unroll-num-reps=2"),
+        (3, "--unroll-factor -1 --unroll-full-threshold 3", "unroll-factor=-1 unroll-full-threshold=3"),
         (10, "--unroll-factor 4", "unroll-factor=4"),
         ("n", "--unroll-factor 3", "unroll-factor=3"),
         (3, "--unroll-factor 4 --unroll-up-to-factor", "unroll-factor=4 unroll-up-to-factor"),

@@ -1,12 +1,14 @@
 """The options of automatic `opt`."""
 
 import re
+import shlex
 
 import pytest
 
-from eqloop import explore, parse
+from eqloop import Modes, explore, optimize, parse
 from eqloop.driver import automatic
 from tests.commands import MATMUL, SMOOTH, counting_nest, failure, output, run, saved, skeleton
+from tests.tools import mlir_opt, needs_mlir
 
 
 def size(text):
@@ -77,6 +79,74 @@ def test_chunks_have_their_own_aliases(tmp_path):
     assert "pass --split-input-file" in failure("opt", path)
     out = output("opt", path, "--split-input-file", "--unroll-full")
     assert list(map(skeleton, out.split("// -----\n"))) == ["SS", "SSS"]
+
+
+@pytest.mark.parametrize(
+    ("marker", "between"),
+    [
+        ("// ===", "// ===\n"),
+        ("// ===", "  // === the second\r\n"),
+        ("#####", "#####\n"),
+        ("(.*)", "(.*) "),
+        ("CUT", "// CUT\n"),
+        ("", "// -----\n"),
+    ],
+)
+def test_a_file_splits_at_any_marker(tmp_path, marker, between):
+    chunks = [f"#m = affine_map<() -> ({n})>\n" + counting_nest(9).replace("to 9", "to #m()") for n in (2, 3)]
+    source = between.join(chunks)
+    out = output("opt", f"--split-input-file={marker}", saved(tmp_path, source), "--unroll-full")
+    assert list(map(skeleton, out.split(between))) == ["SS", "SSS"]
+    assert optimize(source, modes=Modes(unroll_full=True), split_input_file=marker or True).text == out
+
+
+def test_a_marker_may_end_a_line_and_other_rules_are_comments(tmp_path):
+    first = counting_nest(2).replace("  return", "// --------\n  return").rstrip()
+    path = saved(tmp_path, f"{first} // -----\n" + counting_nest(2).replace("(%i)", "(%nope)"))
+    (error,) = re.findall(r"in.mlir:.*", run("opt", "--split-input-file", path).err)
+    assert error == "in.mlir:10:16: error: use of undefined value %nope"
+
+
+def test_verify_splits_at_the_marker_too(tmp_path):
+    path = saved(tmp_path, f"{counting_nest(2)}#####\n{counting_nest(3)}")
+    done = run("opt", path, "--split-input-file=#####", "--unroll-full", "--verify")
+    assert (done.status, done.err.count("@f: equivalent")) == (0, 2)
+
+
+ON_MEMREFS = """func.func @f(%x: f32, %a: memref<64xf32>) {
+  linalg.fill ins(%x : f32) outs(%a : memref<64xf32>)
+  return
+}
+"""
+ON_TENSORS = """func.func @f(%x: f32, %a: tensor<64xf32>) -> tensor<64xf32> {
+  %r = linalg.fill ins(%x : f32) outs(%a : tensor<64xf32>) -> tensor<64xf32>
+  return %r : tensor<64xf32>
+}
+"""
+ON_ALIASES = "!t = tensor<64xf32> " + ON_TENSORS.replace("tensor<64xf32>", "!t")
+LINALG = pytest.mark.parametrize("source", [ON_MEMREFS, ON_TENSORS, ON_ALIASES], ids=["memrefs", "tensors", "aliases"])
+
+
+@LINALG
+def test_linalg_without_loops_gets_a_remark(tmp_path, source):
+    path = saved(tmp_path, source)
+    status, out, err = run("opt", path)
+    assert (status, out) == (0, source) and re.fullmatch(r".*in.mlir:2:\d+: remark: 'linalg.fill' left alone.*\n", err)
+    assert ("bufferize" in err) == (source != ON_MEMREFS)
+    assert run("opt", path, "--unroll").err == run("explore", path).err == output("explain", path) == err
+    assert "linalg" not in run("opt", saved(tmp_path, source + counting_nest(8, name="g"))).err
+
+
+@needs_mlir
+@LINALG
+def test_the_advice_on_linalg_gives_loops(source):
+    (remark,) = optimize(source).remarks
+    options, other = re.search(r"with mlir-opt (.*) \(or (.*)\)", remark.message).groups()
+    *ahead, last = shlex.split(options)
+    for text in (source, mlir_opt(source, "--mlir-print-op-generic")):
+        assert optimize(text).remarks[0].message == remark.message
+    for lowering in (last, other):
+        assert len(explore(mlir_opt(source, *ahead, lowering))) == 1
 
 
 def test_verify_checks_the_output(tmp_path):
