@@ -3,7 +3,9 @@
 from eqloop.native.arguments import Arguments, make_arguments
 from eqloop.native.build import build
 from eqloop.native.compare import difference
-from eqloop.native.execute import Failure, Result, Timing, run, time_libraries
+from eqloop.native.execute import Failure, Result, ReturnedMemRef, Timing, run, time_libraries
+from eqloop.native.layout import Placement
+from eqloop.native.probes import with_probes
 from eqloop.native.reference import Reference, make_reference
 from eqloop.native.signature import Parameter, Signature, defined_functions, describe, reached_functions
 from eqloop.native.sizes import commented_scalars, commented_shapes, parse_scalar, parse_shape
@@ -14,8 +16,10 @@ __all__ = [
     "BuildError",
     "Failure",
     "Parameter",
+    "Placement",
     "Reference",
     "Result",
+    "ReturnedMemRef",
     "Signature",
     "Timing",
     "Tools",
@@ -34,4 +38,5 @@ __all__ = [
     "run",
     "run_tool",
     "time_libraries",
+    "with_probes",
 ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from eqloop.mlir.source import EqloopError
 from eqloop.native.elements import Element
-from eqloop.native.layout import Array, Segment, lay_out
+from eqloop.native.layout import Array, Placement, Segment, lay_out
 from eqloop.native.signature import Parameter, Signature
 
 MAX_BYTES = 4 * 2**30
@@ -41,20 +41,24 @@ def make_arguments(
     *,
     seed: int = 0,
     overlap: int | None = None,
+    placements: Mapping[str, Placement] | None = None,
+    whole: bool = False,
 ) -> Arguments:
     """Floats are drawn from [0.5, 1.5], and integers from 1 to 1000. Names may be given with or without `%`.
 
     Each dynamic memref needs its whole shape, and each integer scalar its value, since it may be a size.
     With `overlap`, each array starts that many elements after the previous one of its element type;
-    `llvm.noalias` arguments stay apart.
+    `llvm.noalias` arguments stay apart. `placements` says the same for each array by itself.
+    With `whole`, floats are 1, 2 or 3, so that sums of them are exact in any order.
     """
     memrefs = [parameter for parameter in signature.parameters if parameter.memref]
     others = [parameter for parameter in signature.parameters if not parameter.memref]
     given_shapes = _by_name(shapes or {}, memrefs, "memref", signature)
     given_scalars = _by_name(scalars or {}, others, "scalar", signature)
     random = np.random.default_rng(seed)
-    values = {p.name: _scalar(p, given_scalars.get(p.name), random) for p in others}
-    arrays, segments = lay_out([(p, _shape(p, given_shapes.get(p.name))) for p in memrefs], overlap)
+    values = {p.name: _scalar(p, given_scalars.get(p.name), random, whole) for p in others}
+    placements = _staggered(memrefs, overlap) if overlap is not None else placements or {}
+    arrays, segments = lay_out([(p, _shape(p, given_shapes.get(p.name))) for p in memrefs], placements)
     size = segments[-1].end if segments else 0
     if size > MAX_BYTES:
         raise EqloopError(f"the arguments of @{signature.function} need more than the limit of {MAX_BYTES >> 30} GiB")
@@ -62,10 +66,19 @@ def make_arguments(
         memory = np.zeros(size, np.uint8)
         for segment in segments:
             cells = segment.cells(memory)
-            cells[:] = _draw(segment.element, len(cells), random, small=overlap is not None)
+            cells[:] = _draw(segment.element, len(cells), random, whole, small=bool(placements))
     except MemoryError:
         raise EqloopError(f"not enough memory for the {size >> 20} MiB of @{signature.function}'s arguments") from None
     return Arguments(signature, values, arrays, segments, memory)
+
+
+def _staggered(memrefs: list[Parameter], overlap: int) -> dict[str, Placement]:
+    placements: dict[str, Placement] = {}
+    for parameter in memrefs:
+        if not parameter.noalias:
+            earlier = sum(other.buffer == parameter.element.name for other in placements.values())
+            placements[parameter.name] = Placement(parameter.element.name, earlier * overlap)
+    return placements
 
 
 def _with_percent(name: str) -> str:
@@ -81,12 +94,12 @@ def _by_name(given: Mapping[str, _Given], known: list[Parameter], kind: str, sig
     return named
 
 
-def _scalar(parameter: Parameter, value: int | float | None, random: np.random.Generator) -> int | float:
+def _scalar(parameter: Parameter, value: int | float | None, random: np.random.Generator, whole: bool) -> int | float:
     element, label = parameter.element, f"{parameter.name}: {parameter.type}"
     if value is None:
         if not element.is_float:
             raise EqloopError(f"{label} needs a value")
-        value = random.uniform(0.5, 1.5)
+        value = 2 if whole else random.uniform(0.5, 1.5)
     elif not element.is_float and not (value % 1 == 0 and -(1 << element.bits - 1) <= value < 1 << element.bits):
         raise EqloopError(f"{label} cannot hold {value}")
     try:
@@ -108,7 +121,9 @@ def _shape(parameter: Parameter, given: Sequence[int] | None) -> tuple[int, ...]
     return tuple(int(size) for size in given)
 
 
-def _draw(element: Element, count: int, random: np.random.Generator, small: bool) -> NDArray[Any]:
+def _draw(element: Element, count: int, random: np.random.Generator, whole: bool, small: bool) -> NDArray[Any]:
+    if whole and element.is_float:
+        return element.encode(random.integers(1, 3, count, endpoint=True))
     if element.is_float:
         # Overlap feeds outputs back into inputs. Small values put off the infinities that would hide a fault.
         return element.encode(random.uniform(0.5, 1.5, count) * (2**-10 if small else 1))

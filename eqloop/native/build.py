@@ -7,7 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkstemp
 from threading import Event
 
-from eqloop.native.child import ENTRY
+from eqloop.native import heap
+from eqloop.native.child import ENTRY, PREFIX
 from eqloop.native.elements import SLOT_BYTES
 from eqloop.native.signature import Parameter, Signature
 from eqloop.native.tools import find_tools, run_tool
@@ -54,9 +55,13 @@ def build(
         compiled, exports, linked = (os.path.join(scratch, name) for name in ("code.o", "exports", "code.so"))
         # Asked to link as well, clang would compile in a process of its own, which a time limit could not end.
         step(tools.clang, *_COMPILING, *flags, "-c", "-x", "ir", "-", "-o", compiled, given=llvm)
-        # With one export, only what the function reaches has to resolve, and no name clashes with libc's.
-        Path(exports).write_text(f"{{ global: {ENTRY}; local: *; }};")
+        # With so few exports, only what the function reaches has to resolve, and no name clashes with libc's.
+        Path(exports).write_text(f"{{ global: {PREFIX}*; local: *; }};")
         options = ["-Xlinker", f"--version-script={exports}", "-Wl,--gc-sections,--no-undefined,--as-needed", "-lm"]
+        if "alloc(" in llvm:
+            tracker = os.path.join(scratch, "heap.o")
+            step(tools.clang, "-O1", "-fPIC", "-c", "-x", "c", "-", "-o", tracker, given=heap.SOURCE)
+            options += [tracker, heap.LINKER_OPTION]
         if runtime := tools.runtime:
             options += [str(runtime), "-Xlinker", f"-rpath={runtime.parent}"]
         step(tools.clang, "-shared", compiled, *options, "-o", linked)
@@ -76,7 +81,7 @@ def _entry(signature: Signature) -> str:
         lines.append(f"%from{slot} = getelementptr i8, ptr %arguments, i64 {slot * SLOT_BYTES}")
         lines.append(f"%argument{slot} = load {type_}, ptr %from{slot}, align 1")
     operands = ", ".join(f"{type_} %argument{slot}" for slot, type_ in enumerate(types))
-    results = [element.llvm for element in signature.results]
+    results = [_returned_type(result) for result in signature.results]
     returned = f"{{ {', '.join(results)} }}" if len(results) > 1 else "".join(results) or "void"
     # Not inlined, so that the function is compiled as it would be on its own.
     call = f'call {returned} @"{signature.function}"({operands}) noinline'
@@ -86,9 +91,18 @@ def _entry(signature: Signature) -> str:
         if len(results) > 1:
             value = f"%result{slot}"
             lines.append(f"{value} = extractvalue {returned} %returned, {slot}")
-        lines.append(f"%to{slot} = getelementptr i8, ptr %results, i64 {slot * SLOT_BYTES}")
+        start = sum(result.returned_bytes for result in signature.results[:slot])
+        lines.append(f"%to{slot} = getelementptr i8, ptr %results, i64 {start}")
         lines.append(f"store {type_} {value}, ptr %to{slot}, align 1")
     return "\n".join(["", *lines, "ret void", "}", ""])
+
+
+def _returned_type(result: Parameter) -> str:
+    if result.memref is None:
+        return result.element.llvm
+    rank = len(result.memref.shape)
+    fields = _lowered_types(result)[:3] + ([f"[{rank} x i64]"] * 2 if rank else [])
+    return f"{{ {', '.join(fields)} }}"
 
 
 def _lowered_types(parameter: Parameter) -> list[str]:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -14,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqloop.native import child
-from eqloop.native.arguments import Arguments
-from eqloop.native.elements import SLOT_BYTES
+from eqloop.native.arguments import MAX_BYTES, Arguments
+from eqloop.native.elements import SLOT_BYTES, Element
+from eqloop.native.signature import Signature
 
 _PRINTED = "printed"
 _OVERHEAD_SECONDS = 30  # for starting up and copying memory, which the limit on a call leaves out
@@ -29,11 +31,19 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class ReturnedMemRef:
+    contents: NDArray[Any]
+    view: tuple[int, ...] | None  # its first byte and its strides, if it lies in the arguments' memory
+
+
+@dataclass(frozen=True)
 class Result:
     memory: NDArray[np.uint8]  # read it with `Arguments.view`
-    values: tuple[int | float, ...]  # what the function returned
+    values: tuple[int | float | ReturnedMemRef, ...]  # what the function returned
     printed: bytes
     seconds: float
+    rounded: bool = True  # False if the processor computed every float exactly
+    entered: tuple[bool, ...] = ()  # for each region that was given to `with_probes`
 
 
 @dataclass(frozen=True)
@@ -53,10 +63,30 @@ def run(library: Path, arguments: Arguments, *, limit: float = 10) -> Result | F
         reply = _ask_child(folder, [library], arguments, limit, rounds=1, seconds=0, keep=True)
         if isinstance(reply, Failure):
             return reply
-        slots, types = bytes.fromhex(reply["results"]), arguments.signature.results
-        values = tuple(element.unpack(slots[slot * SLOT_BYTES :]) for slot, element in enumerate(types))
-        memory = np.fromfile(folder / child.MEMORY, np.uint8)
-        return Result(memory, values, (folder / _PRINTED).read_bytes(), reply["samples"][0][0])
+        slots, memrefs = bytes.fromhex(reply["results"]), iter(reply["returned"])
+        values = tuple(
+            _returned(folder / f"{child.RETURNED}{start}", result.element, next(memrefs))
+            if result.memref
+            else result.element.unpack(slots[start:])
+            for start, result in zip(_result_starts(arguments.signature), arguments.signature.results, strict=False)
+        )
+        memory, printed = np.fromfile(folder / child.MEMORY, np.uint8), (folder / _PRINTED).read_bytes()
+        return Result(memory, values, printed, reply["samples"][0][0], reply["rounded"], tuple(reply["entered"]))
+
+
+def _result_starts(signature: Signature) -> list[int]:
+    """The byte at which each result starts, and then the end of the last."""
+    return [0, *accumulate(result.returned_bytes for result in signature.results)]
+
+
+def _returned(file: Path, element: Element, described: dict[str, Any]) -> ReturnedMemRef:
+    shape, data = [max(size, 0) for size in described["shape"]], file.read_bytes()
+    if not data:
+        return ReturnedMemRef(np.empty(shape, element.dtype), None)
+    strides = [stride * element.size for stride in described["strides"]]
+    contents: NDArray[Any] = np.ndarray(shape, element.dtype, data, described["first"], strides)
+    used = [stride for size, stride in zip(shape, strides, strict=True) if size > 1]
+    return ReturnedMemRef(contents, None if described["start"] is None else (described["start"], *used))
 
 
 def time_libraries(
@@ -78,11 +108,18 @@ def _ask_child(
 ) -> dict[str, Any] | Failure:
     limit = min(max(limit, 1e-3), _LONGEST_LIMIT)  # a timer of zero would never go off
     slots, pointers = _slots(arguments)
+    starts = _result_starts(arguments.signature)
     job = {
         "libraries": [str(library.resolve()) for library in libraries],
         "slots": slots.hex(),
         "pointers": pointers,
-        "result_bytes": SLOT_BYTES * len(arguments.signature.results),
+        "result_bytes": starts[-1],
+        "returned": [
+            (start, len(result.memref.shape), result.element.size)
+            for start, result in zip(starts, arguments.signature.results, strict=False)
+            if result.memref
+        ],
+        "most_bytes": MAX_BYTES,
         "limit": limit,
         "rounds": rounds,
         "seconds": seconds,

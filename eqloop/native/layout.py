@@ -1,5 +1,6 @@
 """Where each array lies in the arguments' memory."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,15 @@ _CACHE_LINE = 64
 # Seeded and compared like the arrays, so that a stray write shows. An odd number of lines,
 # so that arrays whose sizes are powers of two do not compete for the same cache sets.
 _MARGIN = 33 * _CACHE_LINE
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where an array is wanted."""
+
+    buffer: str  # arrays with the same name here share memory
+    start: int = 0  # its own elements between the start of that memory and its pointer
+    strides: tuple[int, ...] | None = None  # for a type that leaves them open
 
 
 @dataclass(frozen=True)
@@ -34,9 +44,9 @@ class Array:
 
 @dataclass(frozen=True)
 class Segment:
-    """A stretch of memory of one element type: an array or several that overlap, and a margin on each side."""
+    """An array or several that overlap, and a margin on each side."""
 
-    element: Element
+    element: Element  # by which it is filled and compared
     start: int
     end: int
 
@@ -45,13 +55,12 @@ class Segment:
 
 
 def lay_out(
-    memrefs: list[tuple[Parameter, tuple[int, ...]]], overlap: int | None
+    memrefs: list[tuple[Parameter, tuple[int, ...]]], placements: Mapping[str, Placement]
 ) -> tuple[dict[str, Array], list[Segment]]:
     groups: dict[str, dict[str, Array]] = {}
     for parameter, shape in memrefs:
-        apart = overlap is None or parameter.noalias
-        group = groups.setdefault(parameter.name if apart else parameter.element.name, {})
-        group[parameter.name] = _array(parameter, shape, len(group) * (overlap or 0))
+        placement = placements.get(parameter.name, Placement(parameter.name))
+        groups.setdefault(placement.buffer, {})[parameter.name] = _array(parameter, shape, placement)
     arrays: dict[str, Array] = {}
     segments, start = [], 0
     for group in groups.values():
@@ -59,12 +68,14 @@ def lay_out(
         high = max(array.reach[1] for array in group.values())
         shift = _aligned(start + _MARGIN - low)
         arrays |= {name: replace(array, base=array.base + shift) for name, array in group.items()}
-        segments.append(Segment(next(iter(group.values())).element, start, _aligned(high + shift + _MARGIN)))
+        # A float's bits are some integer, but a small integer's bits are a subnormal float.
+        element = max((array.element for array in group.values()), key=lambda element: (element.is_float, element.bits))
+        segments.append(Segment(element, start, _aligned(high + shift + _MARGIN)))
         start = segments[-1].end
     return arrays, segments
 
 
-def _array(parameter: Parameter, shape: tuple[int, ...], position: int) -> Array:
+def _array(parameter: Parameter, shape: tuple[int, ...], placement: Placement) -> Array:
     memref = parameter.memref
     assert memref
     # A dynamic stride steps over everything placed before it, so that no two indices share a cell.
@@ -75,8 +86,8 @@ def _array(parameter: Parameter, shape: tuple[int, ...], position: int) -> Array
         strides.append(span if stride is None else stride)
         if stride is None:
             span *= max(size, 1)
-    element = parameter.element
-    return Array(element, position * element.size, memref.offset or 0, shape, tuple(reversed(strides)))
+    element, chosen = parameter.element, placement.strides or tuple(reversed(strides))
+    return Array(element, placement.start * element.size, memref.offset or 0, shape, chosen)
 
 
 def _aligned(byte: int) -> int:

@@ -28,7 +28,7 @@ class Reference:
         results = [self.result, self.overlapping[1]] if self.overlapping else [self.result]
         return max(_LEAST_LIMIT, _SLOWEST * max(result.seconds for result in results))
 
-    def fault(self, library: Path, *, limit: float | None = None, tolerance: float = 0) -> Failure | None:
+    def fault(self, library: Path, *, limit: float | None = None, tolerance: float | None = None) -> Failure | None:
         """How the library departs from the original, if it does."""
         cases = {"": (self.arguments, self.result), "with overlapping arguments, ": self.overlapping}
         for context, case in cases.items():

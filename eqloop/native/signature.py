@@ -2,21 +2,29 @@
 
 from dataclasses import dataclass, field
 
-from eqloop.mlir.ir import Module, Operation, Value
+from eqloop.mlir.ir import Module, Operation
 from eqloop.mlir.source import EqloopError, Place
 from eqloop.mlir.types import Shaped, shaped
-from eqloop.native.elements import Element
+from eqloop.native.data_layout import check_index_width
+from eqloop.native.elements import SLOT_BYTES, Element
 
 _SCALARS = "integers of up to 128 bits, index, f16, bf16, f32 and f64"
 
 
 @dataclass(frozen=True)
 class Parameter:
-    name: str = field(compare=False)  # with its `%`
+    """An argument or a result."""
+
+    name: str = field(compare=False)  # with its `%`, or such as "result 0"
     type: str = field(compare=False)
     element: Element
     memref: Shaped | None  # None for a scalar
     noalias: bool = field(default=False, compare=False)
+
+    @property
+    def returned_bytes(self) -> int:
+        """The room for it as a result. A memref has two pointers, an offset, its sizes and its strides."""
+        return 8 * (3 + 2 * len(self.memref.shape)) if self.memref else SLOT_BYTES
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Signature:
 
     function: str
     parameters: tuple[Parameter, ...]
-    results: tuple[Element, ...]
+    results: tuple[Parameter, ...]
     # False where overlap makes the result undefined: it may race in a parallel loop, or was promised away.
     may_overlap: bool = field(default=True, compare=False)
 
@@ -42,14 +50,14 @@ def describe(module: Module, function: str | None = None) -> Signature:
     place = module.place(op)
     if "llvm.bareptr" in op.attributes:
         raise EqloopError(f"cannot call @{name}: it uses the bare-pointer calling convention", place)
-    results = []
-    for type_ in op.properties["outputs"]:
-        if (element := Element.of(type_)) is None:
-            raise EqloopError(f"cannot call @{name}: it returns {type_}, and results must be {_SCALARS}", place)
-        results.append(element)
-    typed = zip(op.body.arguments, op.properties["inputs"], strict=False)
-    parameters = tuple(_parameter(value, type_, name, place) for value, type_ in typed)
-    return Signature(name, parameters, tuple(results), _may_overlap(module, name))
+    check_index_width(op, module)
+    outputs = enumerate(op.properties["outputs"])
+    results = tuple(_parameter(f"result {position}", type_, name, place) for position, type_ in outputs)
+    parameters = tuple(
+        _parameter(value.name, type_, name, place, "llvm.noalias" in value.attributes)
+        for value, type_ in zip(op.body.arguments, op.properties["inputs"], strict=False)
+    )
+    return Signature(name, parameters, results, _may_overlap(module, name))
 
 
 def _chosen(names: list[str], wanted: str | None, file: str) -> str:
@@ -66,15 +74,15 @@ def _chosen(names: list[str], wanted: str | None, file: str) -> str:
     return name
 
 
-def _parameter(value: Value, type_: str, function: str, place: Place) -> Parameter:
+def _parameter(name: str, type_: str, function: str, place: Place, noalias: bool = False) -> Parameter:
     memref = shaped(type_)
     element = Element.of(memref.element if memref else type_)
-    refusal = f"cannot call @{function}: {value.name} is {type_}"
+    refusal = f"cannot call @{function}: {name} is {type_}"
     if element is None or (memref and memref.kind != "memref"):
-        raise EqloopError(f"{refusal}, and arguments must be {_SCALARS}, or ranked memrefs of those", place)
+        raise EqloopError(f"{refusal}, and arguments and results must be {_SCALARS}, or ranked memrefs of those", place)
     if memref and (memref.layout == "opaque" or len(memref.strides) != len(memref.shape)):
         raise EqloopError(f"{refusal}, and a layout must be the identity or strided<...> of the same rank", place)
-    return Parameter(value.name, type_, element, memref, "llvm.noalias" in value.attributes)
+    return Parameter(name, type_, element, memref, noalias)
 
 
 def reached_functions(module: Module, function: str) -> dict[str, Operation]:

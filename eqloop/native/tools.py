@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from threading import Event
 from eqloop.mlir.source import EqloopError
 
 _NAMES = ("mlir-opt", "mlir-translate", "clang")
+_OLDEST = 22
 _INSTALL = (
-    "install MLIR and clang of one version, 22 or later "
+    f"install MLIR and clang of one version, {_OLDEST} or later "
     "(Debian and Ubuntu: `apt-get install mlir-22-tools clang-22`), and put them on PATH"
 )
 _POLL_SECONDS = 0.1
@@ -41,26 +43,43 @@ class Tools:
 
 
 def find_tools() -> Tools:
+    """The newest on PATH that work together."""
+    if sys.platform in ("darwin", "win32", "cygwin"):
+        raise EqloopError("eqloop builds and runs machine code only on Linux")
     return _find_tools(os.environ.get("PATH", os.defpath))
 
 
 @cache
 def _find_tools(path: str) -> Tools:
-    names = (file.name for folder in path.split(os.pathsep) for file in Path(folder).glob("mlir-opt-*"))
-    versions = {int(match[1]) for name in names if (match := re.fullmatch(r"mlir-opt-(\d+)", name))}
-    suffixes = [f"-{version}" for version in sorted(versions, reverse=True)]
-    # An older clang cannot read a newer LLVM's IR, so a complete set of one version beats a mixed one.
-    choices = [*([suffix] for suffix in suffixes), ["", *suffixes]]
-    for choice in choices:
-        found = {name: _which(name, choice, path) for name in _NAMES}
-        if all(found.values()):
-            return Tools(*found.values())
-    missing = ", ".join(name for name, tool in found.items() if not tool)
-    raise EqloopError(f"cannot find {missing}; {_INSTALL}")
+    found = {name: _versions(name, path) for name in _NAMES}
+    if missing := [name for name, versions in found.items() if not versions]:
+        raise EqloopError(f"cannot find {', '.join(missing)}; {_INSTALL}")
+    opts, translators, clangs = found.values()
+    # An older clang cannot read a newer LLVM's IR.
+    usable = [version for version in opts if version in translators and _OLDEST <= version <= max(clangs)]
+    if not usable:
+        listed = (f"{name} {version or 'of an unknown version'}" for name in _NAMES for version in sorted(found[name]))
+        raise EqloopError(f"PATH has only {', '.join(listed)}; {_INSTALL}")
+    newest = max(usable)
+    return Tools(opts[newest], translators[newest], clangs[min(version for version in clangs if version >= newest)])
 
 
-def _which(name: str, suffixes: list[str], path: str) -> str:
-    return next(filter(None, (shutil.which(name + suffix, path=path) for suffix in suffixes)), "")
+def _versions(name: str, path: str) -> dict[int, str]:
+    """The first program on the path for each major version, with 0 for one that does not tell its version."""
+    found: dict[int, str] = {}
+    files = (file for folder in path.split(os.pathsep) if folder for file in sorted(Path(folder).glob(f"{name}*")))
+    for file in files:
+        if (match := re.fullmatch(rf"{name}(?:-(\d+))?", file.name)) and shutil.which(file):
+            found.setdefault(int(match[1]) if match[1] else _reported_version(file), str(file))
+    return found
+
+
+def _reported_version(program: Path) -> int:
+    try:
+        match = re.search(r"(?:LLVM|clang) version (\d+)", run_tool([str(program), "--version"], limit=30))
+    except EqloopError:
+        return 0
+    return int(match[1]) if match else 0
 
 
 def run_tool(command: Sequence[str], text: str = "", *, limit: float = 120, cancel: Event | None = None) -> str:

@@ -83,13 +83,14 @@ def test_the_function_must_be_clear(name, message):
 
 def test_comparison_sees_one_bit_and_the_sign_of_zero_but_not_of_nan():
     arguments = native.make_arguments(signature("%a: memref<2x3xf32>"))
+    returning = native.make_arguments(native.describe(read(Source("func.func @f(%x: f32) -> f32 { return %x : f32 }"))))
 
     def compare(wanted, got, **options):
         expected, actual = untouched(arguments), untouched(arguments)
         arguments.view("a", expected.memory)[1, 2], arguments.view("a", actual.memory)[1, 2] = wanted, got
         in_memory = native.difference(arguments, expected, actual, **options)
         returned = native.difference(
-            arguments, untouched(arguments, (wanted,)), untouched(arguments, (got,)), **options
+            returning, untouched(returning, (wanted,)), untouched(returning, (got,)), **options
         )
         assert (in_memory is None) == (returned is None)
         return in_memory
@@ -102,15 +103,42 @@ def test_comparison_sees_one_bit_and_the_sign_of_zero_but_not_of_nan():
 
 
 def install(folder, *names):
-    for name in names:
-        (folder / name).touch(mode=0o755)
+    """`clang=22` is a program called clang that says it has version 22."""
+    for name, _, version in (name.partition("=") for name in names):
+        (folder / name).write_text(f"#!/bin/sh\necho LLVM version {version}.1.0\n")
+        (folder / name).chmod(0o755)
 
 
-def test_tools_of_one_version_are_preferred(tmp_path, monkeypatch):
-    install(tmp_path, "clang", "mlir-opt-23", "mlir-opt-22", "mlir-translate-22", "clang-22")
+OLD = "mlir-opt-14 mlir-translate-14 clang-14"
+
+
+@pytest.mark.parametrize(
+    ("installed", "chosen"),
+    [
+        ("clang=23 mlir-opt-23 mlir-opt-22 mlir-translate-22 clang-22", "mlir-opt-22 clang-22"),
+        (f"{OLD} mlir-opt=22 mlir-translate=22 clang=22", "mlir-opt clang"),
+        (f"{OLD} mlir-opt-22 mlir-translate-22 clang=23", "mlir-opt-22 clang"),
+        ("mlir-opt=14 mlir-translate=14 clang=22 mlir-opt-22 mlir-translate-22", "mlir-opt-22 clang"),
+    ],
+)
+def test_the_newest_tools_that_work_together_are_taken(installed, chosen, tmp_path, monkeypatch):
+    install(tmp_path, *installed.split())
     monkeypatch.setenv("PATH", str(tmp_path))
     tools = native.find_tools()
-    assert (Path(tools.mlir_opt).name, Path(tools.clang).name) == ("mlir-opt-22", "clang-22")
+    assert [Path(tools.mlir_opt).name, Path(tools.clang).name] == chosen.split()
+
+
+def test_old_tools_are_named(tmp_path, monkeypatch):
+    install(tmp_path, *OLD.split(), "mlir-opt-22", "mlir-translate-22")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(EqloopError, match=r"PATH has only mlir-opt 14, mlir-opt 22, .*clang 14; install"):
+        native.find_tools()
+
+
+def test_a_narrow_index_is_refused():
+    text = "module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>} {\nfunc.func @f() { return }\n}"
+    with pytest.raises(EqloopError, match=r":2:1: .*`index` 32 bits"):
+        native.describe(read(Source(text)))
 
 
 def test_a_missing_tool_says_what_to_install(tmp_path, monkeypatch):

@@ -61,10 +61,11 @@ def test_every_element_type_goes_in_and_comes_out(tmp_path):
     text = f"func.func @main({parameters}) -> ({types}) {{\n{body}return {loaded} : {types}\n}}"
     library, arguments = prepare(text, tmp_path, scalars={f"v{t}": value for t, value in values.items()})
     result = native.run(library, arguments)
-    for (type_, value), element, returned in zip(
+    for (type_, value), described, returned in zip(
         values.items(), arguments.signature.results, result.values, strict=True
     ):
         cells = arguments.view(f"m{type_}", result.memory)
+        element = described.element
         assert element.unpack(cells[2:].tobytes()) == value
         assert element.unpack(arguments.view(f"m{type_}")[1:].tobytes()) == returned
 
@@ -82,6 +83,74 @@ def test_math_vector_and_printing_are_lowered(tmp_path):
     }"""
     result = native.run(*prepare(text, tmp_path, scalars={"x": 4, "n": 3}))
     assert (result.values, result.printed) == ((2.0, 27), b"27\n")
+
+
+RETURNING = """func.func @f(%a: memref<4x4xi32>) -> (RESULTS) {
+  %new = memref.alloc() {alignment = 64} : memref<3xi32>
+  %cell = memref.alloc() : memref<i32>
+  %x = affine.load %a[1, 1] : memref<4x4xi32>
+  affine.store %x, %new[1] : memref<3xi32>
+  affine.store %x, %cell[] : memref<i32>
+  %column = memref.subview %a[0, 1] [4, 1] [1, 1] : memref<4x4xi32> to memref<4xi32, strided<[4], offset: 1>>
+  return %a, %x, %new, %new, %cell, %column : RESULTS
+}""".replace(
+    "RESULTS",
+    "memref<4x4xi32>, i32, memref<3xi32>, memref<3xi32>, memref<i32>, memref<4xi32, strided<[4], offset: 1>>",
+)
+
+
+def test_returned_memrefs_are_compared_by_their_contents(tmp_path):
+    library, arguments = prepare(RETURNING, tmp_path)
+    result, a = native.run(library, arguments), arguments.view("a")
+    same, x, new, _, cell, column = result.values
+    assert (same.contents.tolist(), column.contents.tolist()) == (a.tolist(), a[:, 1].tolist())
+    assert x == new.contents[1] == cell.contents[()] == a[1, 1]
+    assert native.difference(arguments, result, native.run(library, arguments)) is None
+    wrong = native.build(RETURNING.replace("%new[1]", "%new[2]"), arguments.signature, tmp_path)
+    assert native.difference(arguments, result, native.run(wrong, arguments)).startswith("result 2[1] is ")
+
+
+def test_a_copy_is_not_the_argument(tmp_path):
+    text = "func.func @f(%a: memref<4xf32>) -> memref<4xf32> {\nreturn %a : memref<4xf32>\n}"
+    copying = "%b = memref.alloc() : memref<4xf32>\nmemref.copy %a, %b : memref<4xf32> to memref<4xf32>\nreturn %b"
+    library, arguments = prepare(text, tmp_path)
+    other = native.build(text.replace("return %a", copying), arguments.signature, tmp_path)
+    found = native.difference(arguments, native.run(library, arguments), native.run(other, arguments))
+    assert found == "result 0 views other memory"
+
+
+def test_what_a_call_allocates_is_freed_before_the_next(tmp_path):
+    # The function aborts if its allocation keeps moving, as it does when none is freed.
+    text = """memref.global @first : memref<index> = dense<0>
+    func.func @f() -> memref<1000000xi8> {
+      %new = memref.alloc() : memref<1000000xi8>
+      %cell = memref.get_global @first : memref<index>
+      %now = memref.extract_aligned_pointer_as_index %new : memref<1000000xi8> -> index
+      %last = memref.load %cell[] : memref<index>
+      %moved = arith.cmpi ne, %now, %last : index
+      %moves = memref.get_global @moves : memref<index>
+      %before = memref.load %moves[] : memref<index>
+      %more = arith.index_castui %moved : i1 to index
+      %after = arith.addi %before, %more : index
+      memref.store %now, %cell[] : memref<index>
+      memref.store %after, %moves[] : memref<index>
+      %most = arith.constant 20 : index
+      %few = arith.cmpi slt, %after, %most : index
+      cf.assert %few, "leaks"
+      return %new : memref<1000000xi8>
+    }
+    memref.global @moves : memref<index> = dense<0>"""
+    library, arguments = prepare(text, tmp_path)
+    (timing,) = native.time_libraries([library], arguments, seconds=0, rounds=100)
+    assert len(timing.samples) == 100
+
+
+def test_probes_tell_which_loops_ran(tmp_path):
+    module = read(Source("func.func @f(%n: index) {\naffine.for %i = 0 to %n { affine.for %j = 1 to %n {} }\nreturn }"))
+    regions, signature = [op.regions[0] for op in module.walk() if op.name == "affine.for"], native.describe(module)
+    library = native.build(native.with_probes(module, "f", regions), signature, tmp_path)
+    entered = [native.run(library, native.make_arguments(signature, scalars={"n": n})).entered for n in range(3)]
+    assert entered == [(False, False), (True, False), (True, True)]
 
 
 def test_a_write_past_the_end_shows(tmp_path):
