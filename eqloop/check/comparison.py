@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from eqloop.check.interpreter import MemRef, Outcome, Poison, Tensor
-from eqloop.check.interpreter.memory import spelled
+from eqloop.check.interpreter.memory import Reinterpreted, spelled
 from eqloop.check.traces import trace_difference
 
 
@@ -17,6 +17,7 @@ class Difference:
     message: str
     certain: bool = True  # False where the two runs could not be compared
     floats: tuple[float, float] | None = None  # BEFORE's and AFTER's, if that is what differs
+    in_events: bool = False
 
     def __str__(self) -> str:
         return self.message
@@ -37,7 +38,7 @@ def differences(before: Outcome, after: Outcome) -> Iterator[Difference]:
     elif after.too_long and len(after.events) <= len(before.events):
         yield Difference(f"BEFORE takes {before.steps} steps, but AFTER stops at {after.place}: {after.message}", False)
     elif found := trace_difference(before, after):
-        yield Difference(*found)
+        yield Difference(*found, in_events=True)
     else:
         for position, (wanted, got) in enumerate(zip(before.results, after.results, strict=True)):
             yield from _of_values(after, f"result {position}", wanted, got)
@@ -58,6 +59,10 @@ def _allows(wanted: Any, got: Any) -> bool:
 
 
 def _unequal(wanted: Any, got: Any) -> Iterator[int]:
+    if isinstance(wanted, Reinterpreted) and isinstance(got, Reinterpreted):
+        if next(_unequal(wanted.source, got.source), None) is None:
+            return
+        wanted, got = ([cells[at] for at in range(len(cells))] for cells in (wanted, got))
     try:
         if marshal.dumps(wanted, 2) == marshal.dumps(got, 2):
             return
@@ -134,7 +139,7 @@ def _of_memory(before: Outcome, after: Outcome) -> Iterator[Difference]:
 
 def _cell_names(memrefs: dict[str, MemRef]) -> dict[int, str]:
     return {
-        at: f"{name}{list(indices)}"
+        memref.cell(at): f"{name}{list(indices)}"
         for name, memref in reversed(memrefs.items())
         for at, indices in zip(memref.positions(), product(*map(range, memref.shape)), strict=True)
     }

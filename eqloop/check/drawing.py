@@ -10,11 +10,15 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from eqloop.check.interpreter import Argument, Array, Outcome, floats
+from eqloop.check.interpreter import Argument, Array, Function, Outcome, floats
+from eqloop.check.interpreter.arguments import why_not_mixed
 from eqloop.check.interpreter.fills import SPECIAL_FLOATS
 from eqloop.check.interpreter.integers import wrap
+from eqloop.check.interpreter.layouts import Mapped
 from eqloop.check.interpreter.memory import OutOfBounds, strides_for
-from eqloop.check.interpreter.values import FLOATS, width
+from eqloop.check.interpreter.sizes import byte_size
+from eqloop.check.interpreter.symbols import Symbols
+from eqloop.check.interpreter.values import FLOATS, element_type, width
 from eqloop.mlir.affine import AffineMap, AffineSet, Binary
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import Shaped, shaped
@@ -22,6 +26,7 @@ from eqloop.mlir.types import Shaped, shaped
 LARGE_SIZE = 70  # more than four vectors of 16 lanes and a remainder
 _LARGEST_SIZE = 600
 _FILLS = ("ramp", "random", "small", "random", "extreme", "random", "zeros")
+WHOLE_FILLS = ("small", "sparse")
 _NEARBY = st.integers(-4, 4)
 
 
@@ -33,12 +38,22 @@ class Input:
 
 class Drawing:
     def __init__(
-        self, parameters: Sequence[Value], operations: Sequence[Operation], has_events: bool, overlaps: bool = True
+        self,
+        function: Function,
+        symbols: Symbols,
+        operations: Sequence[Operation],
+        *,
+        has_events: bool,
+        overlaps: bool,
+        whole_numbers: bool,
     ) -> None:
-        """`operations` are those of both files, whose constants are worth trying."""
-        self._parameters = parameters
-        self._has_events = has_events
-        self._overlaps = overlaps
+        """`operations` are those of both files, whose constants are worth trying.
+
+        With `whole_numbers`, half of the inputs have only small whole numbers for floats.
+        """
+        parameters = self._parameters = function.parameters
+        self._symbols, self._has_events, self._whole_numbers = symbols, has_events, whole_numbers
+        self._same, self._mixed = overlap_groups(function, symbols) if overlaps else ([], [])
         self._constants = sorted({0, *(n for op in operations for n in _integers(op))}, key=lambda n: (abs(n), n))
         self._floats = [*sorted({x for op in operations for x in _floats(op)}), *SPECIAL_FLOATS]
         self._open_sizes = sum(type_.shape.count(None) for p in parameters if (type_ := shaped(p.type)))
@@ -86,7 +101,7 @@ class Drawing:
         daring = draw(st.integers(0, 3)) if self._scalars else 0
         arguments: list[Argument] = []
         for parameter in self._parameters:
-            if container := shaped(parameter.type):
+            if container := self._symbols.shaped(parameter.type):
                 arguments.append(_array(draw, container, size, len(arguments)))
             elif parameter.type in FLOATS:
                 arguments.append(float(floats.rounding(parameter.type)(self._float(draw, daring))))
@@ -99,9 +114,11 @@ class Drawing:
                 arguments.append(wrap(number, bits))
             else:
                 arguments.append(len(arguments))
-        if self._overlaps:
-            self._overlap(draw, arguments)
-        return Input(tuple(arguments), draw(st.integers(0, 999)) if self._has_events else 0)
+        self._overlap(draw, arguments)
+        given = Input(tuple(arguments), draw(st.integers(0, 999)) if self._has_events else 0)
+        if self._whole_numbers and draw(st.booleans()):
+            return with_whole_numbers(given, draw(st.sampled_from(WHOLE_FILLS)))
+        return given
 
     def _float(self, draw: st.DrawFn, daring: int) -> float:
         kind = draw(st.integers(0, 3 if daring > 1 else 1))
@@ -123,22 +140,54 @@ class Drawing:
         return centres[draw(st.integers(0, len(centres) - 1))] + draw(st.integers(below, above))
 
     def _overlap(self, draw: st.DrawFn, arguments: list[Any]) -> None:
-        groups: dict[str, list[int]] = {}
-        for position, parameter in enumerate(self._parameters):
-            type_ = shaped(parameter.type)
-            if type_ and type_.kind == "memref" and "llvm.noalias" not in parameter.attributes:
-                groups.setdefault(type_.element, []).append(position)
-        for members in groups.values():
-            if len(members) < 2 or not draw(st.booleans()):
+        mixes = bool(self._mixed) and draw(st.booleans())
+        for members in self._mixed if mixes else self._same:
+            if not draw(st.booleans()):
                 continue
             first, second, *rest = draw(st.permutations(members))
             shapes = [arguments[position].shape for position in (first, second)]
             # One element of overlap, or none at all, is where a range check goes wrong.
             edges = [max(math.prod(shape[axis:]) - less, 0) for shape in shapes for axis in (0, -1) for less in (1, 0)]
+            sizes = [byte_size(element_type(self._parameters[position].type)) for position in (first, second)]
+            if sizes[0] != sizes[1]:  # the second one's start counts its own elements
+                edges += [edge * sizes[0] // sizes[1] for edge in edges]
             starts = st.one_of(st.integers(0, 5), st.sampled_from(edges), st.integers(0, max(edges)))
             arguments[first] = replace(arguments[first], buffer=members[0])
             for position in [second, *(position for position in rest if draw(st.booleans()))]:
                 arguments[position] = replace(arguments[position], buffer=members[0], start=draw(starts))
+
+
+def overlap_groups(function: Function, symbols: Symbols) -> tuple[list[list[int]], list[list[int]]]:
+    """The positions of the memrefs that may share memory: by element type, and across types."""
+    by_element: dict[str, list[int]] = {}
+    for position, parameter in enumerate(function.parameters):
+        type_ = shaped(parameter.type)
+        if type_ and type_.kind == "memref" and "llvm.noalias" not in parameter.attributes:
+            by_element.setdefault(type_.element, []).append(position)
+    layout = symbols.data_layout(function.operations[0])
+    mixable = [members for element, members in by_element.items() if not why_not_mixed([element], layout)]
+    mixed = [sorted(position for members in mixable for position in members)] if len(mixable) > 1 else []
+    return [members for members in by_element.values() if len(members) > 1], mixed
+
+
+def has_unknown_layout(type_: Shaped | None) -> bool:
+    return type_ is not None and type_.kind == "memref" and type_.layout == "opaque" and not isinstance(type_, Mapped)
+
+
+def open_strides(type_: Shaped | None) -> Shaped | None:
+    """The type as a strided one, if the caller may choose a stride. A layout that is not known may have any."""
+    if type_ and None in type_.strides and (type_.layout == "strided" or has_unknown_layout(type_)):
+        return replace(type_, layout="strided")
+    return None
+
+
+def with_whole_numbers(given: Input, fill: str) -> Input:
+    def whole(argument: Argument) -> Argument:
+        if isinstance(argument, float):
+            return float(round(argument) % 5) if math.isfinite(argument) else 1.0
+        return replace(argument, fill=fill) if isinstance(argument, Array) else argument
+
+    return replace(given, arguments=tuple(map(whole, given.arguments)))
 
 
 def _edges(bits: int) -> list[int]:
@@ -161,17 +210,20 @@ def _plausible(parameter: Value, size: st.SearchStrategy[int]) -> st.SearchStrat
 def _array(draw: st.DrawFn, type_: Shaped, size: st.SearchStrategy[int], position: int) -> Array:
     shape = tuple(draw(size) if fixed is None else fixed for fixed in type_.shape)
     array = Array(shape, draw(st.sampled_from(_FILLS)), 100 * position + draw(st.integers(0, 9)))
-    if type_.layout != "strided":
-        return array
-    if None in type_.strides and (kind := draw(st.integers(0, 3))):
-        loose = tuple(
-            draw(st.integers(-3, 9)) if kind == 3 and stride is None else stride or 0 for stride in type_.strides
-        )
-        array = replace(array, strides=loose if kind == 3 else strides_for(type_, shape, padding=kind))
-    return replace(array, offset=draw(st.integers(0, 9))) if type_.offset is None else array
+    if (strided := open_strides(type_)) and (kind := draw(st.integers(0, 4))):
+        strides = strides_for(strided, shape, padding=kind if kind < 3 else 0)
+        if kind == 3:
+            strides = tuple(draw(st.integers(-3, 9)) if fixed is None else fixed for fixed in type_.strides)
+        elif kind == 4:  # each row is contiguous, as a vector needs, but rows run into each other
+            outer = zip(type_.strides[:-1], strides, strict=False)
+            closer = (draw(st.sampled_from((0, 1, 2, n // 2, n - 1))) if fixed is None else n for fixed, n in outer)
+            strides = (*closer, strides[-1])
+        array = replace(array, strides=strides)
+    is_open = type_.layout == "strided" and type_.offset is None
+    return replace(array, offset=draw(st.integers(0, 9))) if is_open else array
 
 
-def enlarged(given: Input, outcome: Outcome, generously: bool) -> Input | None:
+def enlarged(given: Input, outcome: Outcome, generously: bool, largest: int = _LARGEST_SIZE) -> Input | None:
     """The input with a larger array, if the run went past the end of one whose size is open."""
     if not isinstance(outcome.stop, OutOfBounds):
         return None
@@ -186,8 +238,8 @@ def enlarged(given: Input, outcome: Outcome, generously: bool) -> Input | None:
             continue
         shape = list(container.shape)
         for axis, index in enumerate(outcome.stop.indices):
-            if type_.shape[axis] is None and shape[axis] <= index < _LARGEST_SIZE:
-                fitting = [size for size in sizes if index < size <= _LARGEST_SIZE]
+            if type_.shape[axis] is None and shape[axis] <= index < largest:
+                fitting = [size for size in sizes if index < size <= largest]
                 shape[axis] = min(fitting, default=2 * index + 1 if generously else index + 1)
         arguments[position] = replace(array, shape=tuple(shape))
     return replace(given, arguments=tuple(arguments)) if arguments != list(given.arguments) else None

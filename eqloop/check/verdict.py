@@ -23,7 +23,8 @@ class Share:
 
     executed: int = 0
     total: int = 0
-    idle_loops: tuple[Place, ...] = ()
+    idle_loops: tuple[Place, ...] = ()  # neither interpreted nor run natively
+    dead_loops: tuple[Place, ...] = ()  # not among those, since no valid input can enter them
 
     def __str__(self) -> str:
         return f"{100 * self.executed // self.total if self.total else 100}% ({self.executed} of {self.total})"
@@ -34,6 +35,7 @@ class Coverage:
     compared: int = 0  # distinct inputs on which both functions were interpreted
     undefined: int = 0  # discarded, because BEFORE is undefined
     too_long: int = 0  # discarded, because BEFORE passes the step limit
+    unclear: int = 0  # discarded, because results differ where BEFORE leaves it open how far they may
     regrouped: int = 0  # among the compared, those with floats that differ as BEFORE's flags or reductions allow
     native: int = 0
     before: Share = field(default_factory=Share)
@@ -62,12 +64,14 @@ class FunctionVerdict:
         coverage = self.coverage
         if coverage.compared or coverage.undefined or coverage.too_long:
             discarded = f"{coverage.undefined} undefined and {coverage.too_long} too long in BEFORE"
+            discarded += f", {coverage.unclear} with floats that cannot be judged" if coverage.unclear else ""
             lines.append(f"inputs: {coverage.compared} compared; discarded: {discarded}")
         if coverage.compared:
             lines.append(f"ops executed: {coverage.before} in BEFORE, {coverage.after} in AFTER")
-            lines += [
-                f"never entered: the loop at {at}" for at in coverage.before.idle_loops + coverage.after.idle_loops
-            ]
+        if coverage.compared or coverage.native:
+            for share in (coverage.before, coverage.after):
+                lines += [f"never entered: the loop at {place}" for place in share.idle_loops]
+                lines += [f"cannot run on any valid input: the loop at {place}" for place in share.dead_loops]
         if coverage.regrouped:
             lines.append(f"on {coverage.regrouped} inputs floats differ, as fastmath or a parallel reduction allows")
         if coverage.native:

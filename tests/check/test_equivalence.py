@@ -236,7 +236,11 @@ def test_resources_are_read():
 
 EMPTY = function("(%n: index)", "affine.for %i = 0 to 2 {}")
 UNKNOWN = function("()", '"x.op"() {size = 1} : () -> ()')
-RARE = function("(%n: index)", "affine.if affine_set<(n) : (n * 7 - 864197523 == 0)>(%n) { affine.for %i = 0 to 2 {} }")
+RARE = function(
+    "(%n: index)",
+    """%square = arith.muli %n, %n : index
+    affine.if affine_set<(n) : (n - 15241578750190521 == 0)>(%square) { affine.for %i = 0 to 2 {} }""",
+)
 BROKEN = function("(%m: memref<2xi8>)", "%i = affine.load %m[2] : memref<2xi8>")
 
 
@@ -288,4 +292,4 @@ def test_a_large_kernel_runs_natively():
     short = check(LARGE, changed(LARGE, "%j = 0 to 300", "%j = 0 to 299"), examples=8, steps=50_000)
     assert "%b[299, 0]" in short.reason
     swapped = changed(LARGE, "%i = 0 to 300 { affine.for %j", "%j = 0 to 300 { affine.for %i")
-    assert "each memref starts" in str(check(LARGE, swapped, examples=8, steps=50_000))
+    assert "buffer=0:start=1" in str(check(LARGE, swapped, examples=8, steps=50_000))

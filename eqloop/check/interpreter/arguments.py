@@ -8,18 +8,30 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
 from eqloop.check.interpreter import literals
 from eqloop.check.interpreter.fills import FILLS, filled
+from eqloop.check.interpreter.layouts import Mapped
 from eqloop.check.interpreter.machine import Machine
-from eqloop.check.interpreter.memory import Buffer, MemRef, check_shape, conforming, spelled, strides_for
+from eqloop.check.interpreter.memory import (
+    Buffer,
+    MappedMemRef,
+    MemRef,
+    Reinterpreted,
+    check_shape,
+    conforming,
+    spelled,
+    strides_for,
+)
+from eqloop.check.interpreter.sizes import byte_size, check_bytes
+from eqloop.check.interpreter.symbols import Function, Symbols
 from eqloop.check.interpreter.values import FLOATS, Opaque, Tensor, Undefined, Unsupported, width
-from eqloop.mlir.ir import Value
 from eqloop.mlir.source import EqloopError
-from eqloop.mlir.types import Shaped, shaped
+from eqloop.mlir.types import Shaped
+from eqloop.native.data_layout import DataLayout
 
 
 @dataclass(frozen=True)
@@ -28,7 +40,7 @@ class Array:
     fill: str = "ramp"  # one of FILLS
     seed: int = 0
     buffer: int | None = None  # memrefs with the same number share memory, which the first of them fills
-    start: int = 0  # the cells between the start of that memory and this memref's pointer
+    start: int = 0  # its own elements between the start of that memory and this memref's pointer
     strides: tuple[int, ...] | None = None  # for a type that leaves them open
     offset: int | None = None
     values: tuple[int | float | str, ...] | None = None  # row-major, in place of the fill
@@ -86,26 +98,43 @@ def _parse_list(text: str) -> Array:
     return Array(tuple(sizes[axis] for axis in range(len(sizes))), values=tuple(values))
 
 
-def make_arguments(machine: Machine, parameters: Sequence[Value], given: Sequence[Argument]) -> list[Any]:
+def make_arguments(machine: Machine, symbols: Symbols, function: Function, given: Sequence[Argument]) -> list[Any]:
     made: list[Any] = []
     groups: dict[object, list[int]] = {}
-    for position, (parameter, argument) in enumerate(zip(parameters, given, strict=True)):
+    for position, (parameter, argument) in enumerate(zip(function.parameters, given, strict=True)):
         try:
-            made.append(_make(machine, parameter.type or "", argument))
+            made.append(_make(machine, parameter.type or "", symbols.shaped(parameter.type), argument))
         except (Undefined, Unsupported) as error:
             raise EqloopError(f"cannot pass {argument} as {parameter.name}: {parameter.type}: {error}") from None
         if isinstance(argument, Array) and isinstance(made[-1], MemRef):
             groups.setdefault(parameter if argument.buffer is None else argument.buffer, []).append(position)
     for members in groups.values():
-        if len({made[position].buffer.element for position in members}) > 1:
-            raise EqloopError("arguments that share a buffer must have the same element type")
-        _place(machine, members, given, made)
+        elements = {made[position].buffer.element for position in members}
+        if len(elements) == 1:
+            _place(machine, members, given, made)
+        elif reason := why_not_mixed(elements, symbols.data_layout(function.operations[0])):
+            raise EqloopError(f"arguments of {' and '.join(sorted(elements))} cannot share a buffer: {reason}")
+        else:
+            _place_in_bytes(machine, members, given, made)
+        for position in members:
+            _write_values(made[position], given[position])
     return made
 
 
-def _make(machine: Machine, type_: str, argument: Argument) -> Any:
+def why_not_mixed(elements: Iterable[str], layout: DataLayout) -> str:
+    """Why the interpreter cannot see the bytes of these types as each other, or "" if it can."""
+    for element in sorted(elements):
+        if element not in FLOATS and width(element) != 8 * byte_size(element):
+            return f"the interpreter does not know every bit of {element} in memory"
+        try:
+            check_bytes(element, layout)
+        except Unsupported as error:
+            return str(error)
+    return ""
+
+
+def _make(machine: Machine, type_: str, container: Shaped | None, argument: Argument) -> Any:
     """A memref is only laid out, and gets its memory later."""
-    container = shaped(type_)
     if isinstance(argument, Array) != (container is not None):
         raise Unsupported("expected a number" if container is None else "expected a list or options such as shape=2x3")
     if container is None or not isinstance(argument, Array):
@@ -118,11 +147,13 @@ def _make(machine: Machine, type_: str, argument: Argument) -> Any:
     if container.kind != "memref":
         cells = values or filled(container.element, math.prod(shape), argument.fill, argument.seed)
         return tuple(cells) if container.kind == "vector" else Tensor(shape, cells)
+    draft = Buffer([], container.element, 0, "argument")
+    if isinstance(container, Mapped):
+        return MappedMemRef(draft, argument.start, shape, container.cells(shape))
     strides = argument.strides or strides_for(container, shape)
     if len(strides) != len(shape):
         raise Unsupported(f"expected {len(shape)} strides")
     offset = container.offset or 0 if argument.offset is None else argument.offset
-    draft = Buffer(values, container.element, 0, "argument")
     return conforming(MemRef(draft, argument.start, offset, shape, strides), container)
 
 
@@ -149,8 +180,28 @@ def _place(machine: Machine, members: list[int], given: Sequence[Any], made: lis
     first, element = given[members[0]], made[members[0]].buffer.element
     buffer = machine.buffer(filled(element, count, first.fill, first.seed), element, "argument", f"arg{members[0]}")
     for position in members:
-        draft = made[position]
-        made[position] = MemRef(buffer, draft.base + shift, draft.offset, draft.shape, draft.strides)
-        if draft.buffer.cells is not None:
-            for at, value in zip(made[position].positions(), draft.buffer.cells, strict=True):
-                buffer.cells[at] = value
+        made[position] = made[position].moved(buffer, made[position].base + shift)
+
+
+def _place_in_bytes(machine: Machine, members: list[int], given: Sequence[Any], made: list[Any]) -> None:
+    """For memrefs of several element types, each of which views the same bytes."""
+    drafts = [made[position] for position in members]
+    unit = math.lcm(*(draft.size for draft in drafts))
+    shift = unit * max(0, *(-(draft.reach()[0] * draft.size // unit) for draft in drafts))
+    count = shift + unit * max(1, *((draft.reach()[1] * draft.size) // unit + 1 for draft in drafts))
+    machine.charge(64 * count)
+    memory = machine.buffer([0] * count, "i8", "argument", f"arg{members[0]}")
+    # A float's bits are some integer, but a small negative integer's bits are a NaN.
+    element, first = max(drafts, key=lambda draft: draft.buffer.element in FLOATS).buffer.element, given[members[0]]
+    cells = Reinterpreted(memory.cells, 0, element)
+    for at, value in enumerate(filled(element, len(cells), first.fill, first.seed)):
+        cells[at] = value
+    for position, draft in zip(members, drafts, strict=True):
+        machine.views.append(Reinterpreted(memory.cells, 0, draft.buffer.element))
+        buffer = replace(memory, cells=machine.views[-1], element=draft.buffer.element)
+        made[position] = draft.moved(buffer, draft.base + shift // draft.size)
+
+
+def _write_values(memref: MemRef, array: Any) -> None:
+    for at, value in zip(memref.positions(), array.values, strict=True) if array.values else ():
+        memref.cells[at] = _scalar(value, memref.buffer.element)

@@ -74,7 +74,9 @@ def _summary(machine: Machine, cells: list[Any]) -> str:
     try:
         data = marshal.dumps(cells, 2)  # later versions also record which objects are shared
     except ValueError:
-        data = repr(cells).encode()
+        # A `Loose` float must give the digest of the plain one.
+        plain = [float(cell) if isinstance(cell, float) else cell for cell in cells]
+        data = marshal.dumps(plain, 2) if all(type(cell) is float for cell in plain) else repr(cells).encode()
     return f"{_digest(data):x}"
 
 

@@ -11,7 +11,8 @@ from eqloop.check.interpreter.values import FLOATS, Opaque, static_shape, width
 from eqloop.mlir.types import shaped
 
 # "small" is exact in any order of summing, and usable as subscripts. "random" floats round in every op.
-FILLS = ("ramp", "random", "small", "extreme", "zeros")
+# In "sparse", one term that is dropped from a long sum stands out from what rounding does.
+FILLS = ("ramp", "random", "small", "extreme", "zeros", "sparse")
 SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e-42, 3e38, 1e308, 65504.0, 0.1)
 _CACHED_CELLS = 20_000
 
@@ -33,6 +34,10 @@ def _generate(type_: str, count: int, fill: str, seed: int) -> list[Any]:
         numbers = [special[choice] for choice in random.integers(len(special), size=count).tolist()]
     elif fill == "random" and type_ in FLOATS:
         numbers = random.uniform(-2, 2, count).tolist()
+    elif fill == "sparse":
+        chosen = random.random(count) < 1 / 32
+        chosen[:2] = chosen[-2:] = True
+        numbers = np.where(chosen, random.integers(1, 10, count), 0).tolist()
     elif fill in ("ramp", "zeros"):
         numbers = list(range(seed + 1, seed + 1 + count)) if fill == "ramp" else [0] * count
     else:

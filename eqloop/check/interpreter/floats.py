@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,18 @@ from eqloop.check.interpreter.values import Poison, Unsupported
 
 _FORMATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}  # bits of exponent and of fraction
 _DOUBLE = struct.Struct("<d")
+
+
+class Limits(NamedTuple):
+    roundoff: float  # the largest relative error of rounding once
+    smallest: float  # above zero
+    largest: float
+
+
+def limits(type_: str) -> Limits:
+    exponent_bits, fraction_bits = _FORMATS[type_]
+    bias = (1 << exponent_bits - 1) - 1
+    return Limits(2.0 ** (-fraction_bits - 1), 2.0 ** (1 - bias - fraction_bits), (2 - 2.0**-fraction_bits) * 2.0**bias)
 
 
 @cache
@@ -109,6 +121,7 @@ _divide = _total(operator.truediv, np.divide)
 _root = _total(math.sqrt, np.sqrt)
 _LIBRARY = "cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh"
 _INVERSES = "asin acos atan asinh acosh atanh atan2"
+APPROXIMABLE = (*_LIBRARY.split(), *_INVERSES.split(), "powf", "sqrt", "rsqrt", "erf", "erfc")  # under `afn`
 _IN_DOUBLE: dict[str, Callable[..., Any]] = {
     **{name: _total(getattr(math, name), getattr(np, name)) for name in _LIBRARY.split()},
     **{name: _total(getattr(math, name), getattr(np, f"arc{name[1:]}")) for name in _INVERSES.split()},

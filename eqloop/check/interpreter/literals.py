@@ -8,7 +8,8 @@ from typing import Any
 from eqloop.check.interpreter import floats, integers
 from eqloop.check.interpreter.elementwise import from_pattern
 from eqloop.check.interpreter.fills import filled
-from eqloop.check.interpreter.values import FLOATS, Opaque, Unsupported, byte_size, width
+from eqloop.check.interpreter.sizes import byte_size
+from eqloop.check.interpreter.values import FLOATS, Opaque, Unsupported, width
 
 MOST_CELLS = 2**26
 

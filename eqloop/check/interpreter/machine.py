@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from eqloop.check.interpreter.layouts import Mapped
 from eqloop.check.interpreter.literals import MOST_CELLS
-from eqloop.check.interpreter.memory import Buffer, MemRef, strides_for
+from eqloop.check.interpreter.memory import Buffer, MappedMemRef, MemRef, Reinterpreted, strides_for
 from eqloop.check.interpreter.races import Races, Strand
-from eqloop.check.interpreter.values import StepLimit, Undefined, byte_size, defined
+from eqloop.check.interpreter.sizes import byte_size
+from eqloop.check.interpreter.values import StepLimit, Undefined, defined
 from eqloop.mlir.ir import Block, Operation
 from eqloop.mlir.types import Shaped
 
@@ -59,6 +61,7 @@ class Machine:
     printed: list[str] = field(default_factory=list)
     globals: dict[Operation, MemRef] = field(default_factory=dict)
     foreign: list[MemRef] = field(default_factory=list)  # what unknown ops gave
+    views: list[Reinterpreted] = field(default_factory=list)
     stack: list[Buffer] = field(default_factory=list)
     guide_index: dict[tuple[str, str], Event] = field(default_factory=dict)  # its parallel events
     next_address: int = 2**32
@@ -76,13 +79,24 @@ class Machine:
         self.next_address += (len(cells) * byte_size(element) // _PAGE + 2) * _PAGE
         return buffer
 
-    def allocate(self, type_: Shaped, shape: Sequence[int], kind: str, fill: Callable[[int], list[Any]]) -> MemRef:
-        strides, offset = strides_for(type_, shape), type_.offset or 0
-        low, high = MemRef(Buffer([], type_.element, 0, kind), 0, offset, shape, strides).reach()
+    def allocate(
+        self,
+        type_: Shaped,
+        shape: Sequence[int],
+        kind: str,
+        fill: Callable[[int], list[Any]],
+        symbols: Sequence[int] = (),
+    ) -> MemRef:
+        draft = Buffer([], type_.element, 0, kind)
+        memref = MemRef(draft, 0, type_.offset or 0, shape, strides_for(type_, shape))
+        if isinstance(type_, Mapped):
+            self.charge(math.prod(shape))
+            memref = MappedMemRef(draft, 0, shape, type_.cells(shape, symbols))
+        low, high = memref.reach()
         base = max(-low, 0)
         count = base + high + 1 if all(shape) else 0
         self.charge(count)
-        return MemRef(self.buffer(fill(count), type_.element, kind), base, offset, shape, strides)
+        return memref.moved(self.buffer(fill(count), type_.element, kind), base)
 
     def release(self, depth: int) -> None:
         """Ends the life of the allocas made since the stack was that deep."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from eqloop.check.interpreter.elementwise import from_pattern, to_pattern
 from eqloop.check.interpreter.integers import wrap
-from eqloop.check.interpreter.values import Poison, Undefined, byte_size, defined
+from eqloop.check.interpreter.leeway import Loose
+from eqloop.check.interpreter.sizes import byte_size
+from eqloop.check.interpreter.values import Poison, Undefined, defined
 from eqloop.mlir.types import Shaped
 
 
@@ -30,7 +32,7 @@ class Buffer:
 class MemRef:
     """The element at `indices` is the cell `base + offset + sum(indices * strides)`."""
 
-    __slots__ = ("base", "buffer", "cells", "first", "offset", "parts", "shape", "size", "strides")
+    __slots__ = ("base", "buffer", "cells", "first", "offset", "parts", "shape", "size", "strides", "width")
 
     def __init__(self, buffer: Buffer, base: int, offset: int, shape: Sequence[int], strides: Sequence[int]) -> None:
         self.buffer = buffer
@@ -40,6 +42,8 @@ class MemRef:
         self.strides = tuple(strides)
         self.first = base + offset
         self.size = byte_size(buffer.element)
+        # The addresses of one element that others can reach: in bytes, another type's element can begin inside it.
+        self.width = self.size if isinstance(buffer.cells, Reinterpreted) else 1
         # A Python list would count a negative position from its end.
         self.cells = buffer.cells if self.reach()[0] >= 0 else _NotNegative(buffer.cells)
         self.parts = (self.cells, self.first, *self.shape, *self.strides)  # for compiled code to keep in locals
@@ -59,6 +63,10 @@ class MemRef:
     def address(self, position: int) -> int:
         return self.buffer.address + position * self.size
 
+    def addresses(self, position: int) -> range:
+        start = self.address(position)
+        return range(start, start + self.width)
+
     def position(self, indices: Sequence[Any]) -> int:
         position = self.first
         for index, size, stride in zip(indices, self.shape, self.strides, strict=True):
@@ -68,10 +76,46 @@ class MemRef:
         return position
 
     def overlaps(self, other: MemRef) -> bool:
-        (low, high), (other_low, other_high) = self.reach(), other.reach()
-        if self.address(high) < other.address(other_low) or other.address(other_high) < self.address(low):
+        (low, high), (other_low, other_high) = self._address_range(), other._address_range()
+        if high <= other_low or other_high <= low:
             return False
-        return not set(map(self.address, self.positions())).isdisjoint(map(other.address, other.positions()))
+        mine, theirs = ({byte for at in m.positions() for byte in m.addresses(at)} for m in (self, other))
+        return not mine.isdisjoint(theirs)
+
+    def _address_range(self) -> tuple[int, int]:
+        low, high = self.reach()
+        return self.buffer.address + low * self.size, self.buffer.address + (high + 1) * self.size
+
+    def cell(self, position: int) -> int:
+        """The buffer's cell for a position in `cells`."""
+        return position
+
+    def moved(self, buffer: Buffer, base: int) -> MemRef:
+        return MemRef(buffer, base, self.offset, self.shape, self.strides)
+
+
+class MappedMemRef(MemRef):
+    """Row-major to the compiled code, over a table that gives the cell of each element."""
+
+    __slots__ = ("table",)
+
+    def __init__(self, buffer: Buffer, base: int, shape: Sequence[int], table: list[int]) -> None:
+        self.table = table
+        super().__init__(buffer, base, 0, shape, row_major(shape))
+        self.cells = _Indirect(buffer.cells, self.cell)
+        self.parts = (self.cells, *self.parts[1:])
+
+    def reach(self) -> tuple[int, int]:
+        return self.base, self.base + max(self.table, default=0)
+
+    def cell(self, position: int) -> int:
+        return self.base + self.table[position - self.base]
+
+    def address(self, position: int) -> int:
+        return super().address(self.cell(position) if self.table else position)
+
+    def moved(self, buffer: Buffer, base: int) -> MemRef:
+        return MappedMemRef(buffer, base, self.shape, self.table)
 
 
 class OutOfBounds(Undefined):
@@ -159,12 +203,28 @@ class _NotNegative:
 
 
 @dataclass(slots=True)
+class _Indirect:
+    cells: Any
+    cell: Callable[[int], int]
+
+    def __getitem__(self, position: int) -> Any:
+        return self.cells[self.cell(position)]
+
+    def __setitem__(self, position: int, value: Any) -> None:
+        self.cells[self.cell(position)] = value
+
+
+@dataclass(slots=True)
 class Reinterpreted:
-    """Bytes seen as wider elements, for memref.view."""
+    """Bytes seen as wider elements, for memref.view and for arguments of several types that overlap."""
 
     source: Any
     start: int
     element: str
+    open_bits: bool = False  # whether a value was stored whose bits LLVM does not fix, such as a NaN
+
+    def clear(self) -> None:
+        self.source.clear()
 
     def __len__(self) -> int:
         return max(len(self.source) - self.start, 0) // byte_size(self.element)
@@ -180,6 +240,7 @@ class Reinterpreted:
         return pattern if isinstance(pattern, Poison) else from_pattern(pattern, self.element)
 
     def __setitem__(self, position: int, value: Any) -> None:
+        self.open_bits |= value != value or (isinstance(value, Loose) and (value.slack > 0 or not value))
         pattern = None if type(value) is Poison else to_pattern(value, self.element)
         for byte, at in enumerate(self._bytes(position)):
             self.source[at] = value if pattern is None else wrap(pattern >> 8 * byte, 8)

@@ -9,12 +9,14 @@ from typing import Any
 from eqloop.check.interpreter.arguments import Argument, make_arguments
 from eqloop.check.interpreter.compiler import compile_function, origin
 from eqloop.check.interpreter.compiler.memory_ops import global_memref
+from eqloop.check.interpreter.leeway import Leeway
 from eqloop.check.interpreter.machine import Event, LoopRun, Machine
 from eqloop.check.interpreter.memory import MemRef
 from eqloop.check.interpreter.symbols import Function, Symbols
 from eqloop.check.interpreter.values import Poison, PoisonUsed, StepLimit, Stop, Undefined, Unsupported
 from eqloop.mlir.ir import Block, Module, Operation
 from eqloop.mlir.source import EqloopError, Place
+from eqloop.native.data_layout import check_index_width
 
 DEFAULT_STEPS = 1_000_000
 # How Python reports a program that MLIR's verifier would refuse, such as one that adds memrefs.
@@ -32,6 +34,7 @@ class Outcome:
     printed: str = ""
     events: list[Event] = field(default_factory=list)
     entered: Collection[Block] = ()
+    open_bits: bool = False  # whether a value whose bits are not fixed, such as a NaN, was stored into shared bytes
     steps: int = 0
     stop: Stop | None = None  # why it did not return
 
@@ -62,7 +65,7 @@ class Program:
         self.module = module
         self.symbols = Symbols(module)
         self.functions = self.symbols.functions
-        self._compiled: dict[tuple[Operation, bool], Callable[..., Any]] = {}
+        self._compiled: dict[tuple[Operation, bool, Leeway | None], Callable[..., Any]] = {}
         self._globals: dict[Function, list[Operation]] = {}
 
     def function(self, name: str) -> Function:
@@ -85,23 +88,28 @@ class Program:
         world: int = 0,
         impatient: bool = False,
         exact_affine: bool = False,
+        leeway: Leeway | None = None,
     ) -> Outcome:
         """One call. `like` is the outcome that this one will be compared with, and `world` seeds the unknown ops.
 
         The observer gets each execution of a loop once that has ended. An impatient run gives up on a loop that
         looks too long after one iteration. With `exact_affine`, an affine expression that overflows is undefined,
-        as it is for the original of a transformation. Raises EqloopError if the function cannot be interpreted.
+        as it is for the original of a transformation. With `leeway`, each float that flags let vary is `Loose`.
+        Raises EqloopError if the function cannot be interpreted.
         """
         function, observed = self.function(name), observer is not None
         if len(arguments) != len(function.parameters):
             wanted = ", ".join(f"{value.name}: {value.type}" for value in function.parameters)
             message = f"@{function.name} takes {len(function.parameters)} arguments ({wanted}), not {len(arguments)}"
             raise EqloopError(message, self.module.place(function.operations[0]))
-        machine = Machine(steps, lambda op: self._compile((op,), observed), world, like.events if like else ())
+        if leeway:
+            leeway.start()
+        guide = like.events if like else ()
+        machine = Machine(steps, lambda op: self._compile((op,), observed, leeway), world, guide)
         machine.observer, machine.impatient, machine.exact_affine = observer, impatient, exact_affine
-        outcome, compiled = Outcome(self, function), self._compile(function.operations, observed)
+        outcome, compiled = Outcome(self, function), self._compile(function.operations, observed, leeway)
         try:
-            outcome.arguments = make_arguments(machine, function.parameters, arguments)
+            outcome.arguments = make_arguments(machine, self.symbols, function, arguments)
             outcome.globals = {
                 op.properties["name"]: global_memref(machine, self.symbols, op) for op in self._variables(function)
             }
@@ -117,12 +125,15 @@ class Program:
             raise EqloopError(f"cannot run '{op.name}': {reason}", self.module.place(op)) from error
         outcome.printed, outcome.events, outcome.entered = "".join(machine.printed), machine.events, machine.entered
         outcome.foreign, outcome.steps = machine.foreign, steps - max(machine.fuel, 0)
+        outcome.open_bits = any(view.open_bits for view in machine.views)
         return outcome
 
-    def _compile(self, operations: tuple[Operation, ...], observed: bool) -> Callable[..., Any]:
-        key = operations[0], observed
+    def _compile(self, operations: tuple[Operation, ...], observed: bool, leeway: Leeway | None) -> Callable[..., Any]:
+        key = operations[0], observed, leeway
         if key not in self._compiled:
-            self._compiled[key] = compile_function(self.symbols, Function("", operations), observed)
+            for op in operations:
+                check_index_width(op, self.module)
+            self._compiled[key] = compile_function(self.symbols, Function("", operations), observed, leeway)
         return self._compiled[key]
 
     def _variables(self, function: Function) -> list[Operation]:

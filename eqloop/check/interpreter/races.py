@@ -7,6 +7,7 @@ if it was made inside a loop that is still running, but before that loop's curre
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from eqloop.check.interpreter.memory import MemRef
 from eqloop.check.interpreter.values import Undefined
 
 Strand = tuple[tuple[int, int], ...]  # the ticks at which each running parallel loop, and its iteration, began
@@ -38,19 +39,17 @@ class Races:
                 return tick >= loop
         return False
 
-    def read(self, address: int) -> None:
-        if not self.strand:
-            return
-        if address in self.writes and self._concurrent(self.writes[address]):
-            raise Undefined("a race: this reads what another iteration of a parallel loop writes")
-        # One reader is enough to remember, if one that is still concurrent is never replaced.
-        if address not in self.reads or not self._concurrent(self.reads[address]):
-            self.reads[address] = self.clock
+    def read(self, memref: MemRef, position: int) -> None:
+        for address in memref.addresses(position) if self.strand else ():
+            if address in self.writes and self._concurrent(self.writes[address]):
+                raise Undefined("a race: this reads what another iteration of a parallel loop writes")
+            # One reader is enough to remember, if one that is still concurrent is never replaced.
+            if address not in self.reads or not self._concurrent(self.reads[address]):
+                self.reads[address] = self.clock
 
-    def write(self, address: int) -> None:
-        if not self.strand:
-            return
-        for verb, ticks in (("writes", self.writes), ("reads", self.reads)):
-            if address in ticks and self._concurrent(ticks[address]):
-                raise Undefined(f"a race: this writes what another iteration of a parallel loop {verb}")
-        self.writes[address] = self.clock
+    def write(self, memref: MemRef, position: int) -> None:
+        for address in memref.addresses(position) if self.strand else ():
+            for verb, ticks in (("writes", self.writes), ("reads", self.reads)):
+                if address in ticks and self._concurrent(ticks[address]):
+                    raise Undefined(f"a race: this writes what another iteration of a parallel loop {verb}")
+            self.writes[address] = self.clock

@@ -6,9 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from eqloop.check.interpreter.layouts import with_layout
 from eqloop.mlir.boundaries import is_region
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.tokens import Item, spelling
+from eqloop.mlir.types import Shaped
+from eqloop.native.data_layout import DataLayout
 
 TOP_LEVEL = "<top>"
 _ALIAS = re.compile(r"[#!][\w$.\-]+(?<!-)")
@@ -88,6 +91,18 @@ class Symbols:
         """The op's own text, without spaces, locations and the names of values, and with aliases spelled out."""
         return self._expanded(_words(op.items), _ALIAS_DEPTH).replace(" ", "")
 
+    def shaped(self, type_: str | None) -> Shaped | None:
+        """The type with its layout decoded, which takes the file's aliases."""
+        return with_layout(self.without_aliases(type_ or ""))
+
+    def without_aliases(self, text: str) -> str:
+        for _ in range(_ALIAS_DEPTH if "#" in text else 0):
+            text = _ALIAS.sub(lambda name: spelling(self.module.aliases.get(name[0], [])) or name[0], text)
+        return text
+
+    def data_layout(self, op: Operation) -> DataLayout:
+        return DataLayout.around(op, self.module)
+
     def _expanded(self, text: str, depth: int) -> str:
         def replacement(name: re.Match[str]) -> str:
             items = self.module.aliases.get(name[0])
@@ -113,7 +128,7 @@ class Symbols:
                     texts.append(spelling(self.module.aliases[name]))
         if any("dense_resource" in text for text in texts):
             texts.append(source.partition("{-#")[2])
-        return texts
+        return [*texts, repr(self.data_layout(function.operations[0]))]
 
 
 def _words(items: Sequence[Item]) -> str:

@@ -6,13 +6,12 @@ A vector is a flat tuple of its lanes. Memrefs are in `memory`.
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NoReturn
 
 from eqloop.mlir.ir import Operation
-from eqloop.mlir.types import integer_bits, scalar_bits, shaped
+from eqloop.mlir.types import integer_bits, shaped
 
 FLOATS = ("f16", "bf16", "f32", "f64")
 _WIDEST_INTEGER = 4096
@@ -111,14 +110,3 @@ def static_shape(type_: str | None) -> tuple[int, ...]:
     if None in shape:
         raise Unsupported(f"expected a static shape, not {type_}")
     return tuple(size or 0 for size in shape)
-
-
-@cache
-def byte_size(type_: str) -> int:
-    """The distance between elements in memory, where LLVM pads to a power of two."""
-    container = shaped(type_)
-    if container and container.kind == "vector":
-        needed = math.prod(static_shape(type_)) * byte_size(container.element)
-    else:
-        needed = ((scalar_bits(type_) or 64) + 7) // 8
-    return 1 << (needed - 1).bit_length()

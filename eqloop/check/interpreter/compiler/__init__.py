@@ -19,6 +19,7 @@ from eqloop.check.interpreter.compiler import (
     view_ops,
 )
 from eqloop.check.interpreter.compiler.code import Code, Emitter
+from eqloop.check.interpreter.leeway import Leeway
 from eqloop.check.interpreter.symbols import Function, Symbols
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.source import EqloopError
@@ -27,9 +28,9 @@ _FAMILIES = (scalar_ops, affine_ops, loop_ops, control_ops, memory_ops, view_ops
 _EMITTERS: dict[str, Emitter] = {name: emit for family in _FAMILIES for name, emit in family.EMITTERS.items()}
 
 
-def compile_function(symbols: Symbols, function: Function, observed: bool) -> Callable[..., Any]:
+def compile_function(symbols: Symbols, function: Function, observed: bool, leeway: Leeway | None) -> Callable[..., Any]:
     """A Python function of the machine and the arguments, which returns a tuple of the results."""
-    code = Code(symbols, _EMITTERS, unknown_ops.event, observed, function.operations[0])
+    code = Code(symbols, _EMITTERS, unknown_ops.event, observed, leeway, function.operations[0])
     try:
         control_ops.function(code, function)
         exec(compile("\n".join(code.lines), "<eqloop>", "exec"), code.namespace)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from eqloop.check.interpreter.integers import wrap
+from eqloop.check.interpreter.leeway import Leeway
 from eqloop.check.interpreter.memory import outside, parts
 from eqloop.check.interpreter.symbols import Symbols
 from eqloop.check.interpreter.values import Poison, StepLimit, Unsupported, defined, static_shape
@@ -24,6 +25,11 @@ _EXITS = {
 _MOST_NESTED_LOOPS = 16  # Python compiles at most 20 in one function
 _MOST_LANES = 2**20
 _PLAIN_TYPE = re.compile(r"\w+(<[\w?]*>)?")  # others have more than one spelling
+
+
+def is_interpreted(op: Operation) -> bool:
+    """The reader leaves memref.transpose unknown, and the interpreter reads it by itself."""
+    return op.known or op.name == "memref.transpose"
 
 
 def listed(words: Iterable[str]) -> str:
@@ -58,12 +64,24 @@ def calling(build: Callable[[Operation], Callable[..., Any]]) -> Emitter:
     return emit
 
 
+def calling_with_code(build: Callable[[Code, Operation], Callable[..., Any]]) -> Emitter:
+    """As `calling`, where `build` needs to know more than the op."""
+    return lambda code, op: calling(lambda _: build(code, op))(code, op)
+
+
 class Code:
     def __init__(
-        self, symbols: Symbols, emitters: dict[str, Emitter], unknown: Emitter, observed: bool, op: Operation
+        self,
+        symbols: Symbols,
+        emitters: dict[str, Emitter],
+        unknown: Emitter,
+        observed: bool,
+        leeway: Leeway | None,
+        op: Operation,
     ) -> None:
         self.symbols = symbols
         self.observed = observed
+        self.leeway = leeway
         self.op = op  # the op whose lines are being written
         self.may_race = False  # whether it can run inside a parallel loop
         self.lines: list[str] = []
@@ -88,6 +106,10 @@ class Code:
         name = self.temporary()
         self.namespace[name] = value
         return name
+
+    def tracking(self, compute: Callable[..., Any], name: str, type_: str) -> Callable[..., Any]:
+        """The function for the current op's floats, which also bounds their leeway if that is wanted."""
+        return self.leeway.tracking(compute, self.op, name, type_) if self.leeway else compute
 
     def line(self, text: str) -> None:
         self.lines.append(" " * self._indent + text)
@@ -163,7 +185,7 @@ class Code:
 
     def operation(self, op: Operation) -> None:
         with self._at(op):
-            emit = self._emitters.get(op.name, self._unknown) if op.known else self._unknown
+            emit = self._emitters.get(op.name, self._unknown) if is_interpreted(op) else self._unknown
             if op.regions and self._loops >= _MOST_NESTED_LOOPS:
                 self._outline(op, emit)
             else:

@@ -85,7 +85,7 @@ def _affine_parallel(code: Code, op: Operation) -> None:
     with _loop(code, op, _over_points(code, op, _affine_ranges(code, op)), totals):
         code.region(op.regions[0], parts)
         for total, part, kind in zip(totals, parts, kinds, strict=True):
-            code.line(f"{total} = {code.constant(combiner(*kind, op))}({total}, {part})")
+            code.line(f"{total} = {code.constant(code.tracking(combiner(*kind, op), *kind))}({total}, {part})")
 
 
 def _forall(code: Code, op: Operation) -> None:

@@ -8,8 +8,17 @@ from typing import Any
 
 from eqloop.check.interpreter import literals
 from eqloop.check.interpreter.compiler.affine_ops import evaluate
-from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, merged, operand_type, shaped_type
+from eqloop.check.interpreter.compiler.code import (
+    Code,
+    Emitter,
+    calling,
+    calling_with_code,
+    merged,
+    operand_type,
+    shaped_type,
+)
 from eqloop.check.interpreter.fills import filled
+from eqloop.check.interpreter.layouts import Mapped
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.memory import MemRef, ReadOnly, check_shape, spelled
 from eqloop.check.interpreter.symbols import Symbols
@@ -44,7 +53,7 @@ def _access(code: Code, op: Operation) -> None:
     inside, position = locating(memref, indices)
     code.line(f"if not ({inside}): outside({memref}, {', '.join(indices)})" if indices else f"defined({memref})")
     if code.may_race:
-        code.line(f"m.races.{'write' if stores else 'read'}({memref}.address(at := {position}))")
+        code.line(f"m.races.{'write' if stores else 'read'}({memref}, at := {position})")
         position = "at"
     cell = f"{memref}c[{position}]"
     code.line(f"{cell} = {code.name(op.operands[0])}" if stores else f"{code.name(op.results[0])} = {cell}")
@@ -55,15 +64,18 @@ def uninitialized(element: str, op: Operation) -> Any:
     return (poison,) * math.prod(static_shape(element)) if element.startswith("vector") and shaped(element) else poison
 
 
-def _allocate(op: Operation) -> Callable[..., MemRef]:
-    type_, kind = shaped_type(op.results[0].type), "heap" if op.name == "memref.alloc" else "stack"
+def _allocate(code: Code, op: Operation) -> Callable[..., MemRef]:
+    type_ = code.symbols.shaped(op.results[0].type) or shaped_type(op.results[0].type)
+    kind, dynamic = "heap" if op.name == "memref.alloc" else "stack", type_.shape.count(None)
+    if len(op.operands) > dynamic and not isinstance(type_, Mapped):
+        raise Unsupported("an allocation whose strides or offset are operands is not interpreted")
     blank = uninitialized(type_.element, op)
 
     def allocate(machine: Machine, *sizes: Any) -> MemRef:
         defined(*sizes)
         shape = merged(type_.shape, iter(sizes))
         check_shape(shape, type_)
-        memref = machine.allocate(type_, shape, kind, lambda count: [blank] * count)
+        memref = machine.allocate(type_, shape, kind, lambda count: [blank] * count, sizes[dynamic:])
         if kind == "stack":
             machine.stack.append(memref.buffer)
         return memref
@@ -76,8 +88,9 @@ def _deallocate(machine: Machine, memref: MemRef) -> None:
     buffer = memref.buffer
     if buffer.freed or buffer.kind in ("stack", "global", "borrowed"):
         raise Undefined("this memory was freed before" if buffer.freed else f"freeing {buffer.kind} memory")
+    whole = MemRef(buffer, 0, 0, (), ())
     for position in range(len(buffer.cells) if machine.races.strand else 0):
-        machine.races.write(memref.address(position))
+        machine.races.write(whole, position)
     buffer.free()
 
 
@@ -90,8 +103,8 @@ def _copy(machine: Machine, source: MemRef, target: MemRef) -> None:
     if source.overlaps(target) and any(source.address(a) != target.address(b) for a, b in pairs):
         raise Undefined("the source and the target overlap")
     for read, written in pairs:
-        machine.races.read(source.address(read))
-        machine.races.write(target.address(written))
+        machine.races.read(source, read)
+        machine.races.write(target, written)
         target.cells[written] = source.cells[read]
 
 
@@ -130,7 +143,7 @@ def _get_global(code: Code, op: Operation) -> None:
 
 EMITTERS: dict[str, Emitter] = {
     **dict.fromkeys(("memref.load", "memref.store", "affine.load", "affine.store"), _access),
-    **dict.fromkeys(("memref.alloc", "memref.alloca"), calling(_allocate)),
+    **dict.fromkeys(("memref.alloc", "memref.alloca"), calling_with_code(_allocate)),
     "memref.dealloc": calling(lambda _: _deallocate),
     "memref.copy": calling(lambda _: _copy),
     "memref.distinct_objects": calling(lambda _: _distinct),

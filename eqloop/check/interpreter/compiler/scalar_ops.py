@@ -63,6 +63,13 @@ def _elementwise(code: Code, op: Operation) -> None:
     container, joined = shaped(op.results[0].type), ", ".join(operands)
     if op.name == "arith.select" and shaped(operand_type(op, 0)) is None:
         code.line(f"{result} = {code.constant(_select_whole if container else select)}({joined})")
+    elif code.leeway and op.name != "arith.select" and _has_floats(op):
+        compute = code.tracking(scalar_function(op), op.name.partition(".")[2], element_type(op.results[0].type))
+        if container and container.kind == "tensor":
+            code.line(f"{result} = {code.constant(_on_tensors(compute))}(m, {joined})")
+        else:
+            name = code.constant(compute)
+            code.line(f"{result} = tuple(map({name}, {joined}))" if container else f"{result} = {name}({joined})")
     elif container is None:
         if not _inline(code, op, result, operands):
             code.line(f"{result} = {code.constant(scalar_function(op))}({joined})")
@@ -70,6 +77,10 @@ def _elementwise(code: Code, op: Operation) -> None:
         code.line(f"{result} = {code.constant(_on_vectors(op))}({joined})")
     else:
         code.line(f"{result} = {code.constant(_on_tensors(scalar_function(op)))}(m, {joined})")
+
+
+def _has_floats(op: Operation) -> bool:
+    return any(element_type(value.type) in FLOATS for value in (*op.operands, *op.results))
 
 
 def _inline(code: Code, op: Operation, result: str, operands: list[str]) -> bool:

@@ -32,13 +32,13 @@ def _lanes(memref: MemRef, indices: Sequence[Any], shape: tuple[int, ...]) -> Se
 
 def _read(machine: Machine, memref: MemRef, places: Sequence[int]) -> tuple[Any, ...]:
     for at in places if machine.races.strand else ():
-        machine.races.read(memref.address(at))
+        machine.races.read(memref, at)
     return tuple(map(memref.cells.__getitem__, places))
 
 
 def _write(machine: Machine, memref: MemRef, places: Sequence[int], values: Sequence[Any]) -> None:
     for at in places if machine.races.strand else ():
-        machine.races.write(memref.address(at))
+        machine.races.write(memref, at)
     for at, value in zip(places, values, strict=True):
         memref.cells[at] = value
 

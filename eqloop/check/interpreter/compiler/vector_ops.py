@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from eqloop.check.interpreter.compiler import vector_memory
-from eqloop.check.interpreter.compiler.code import Emitter, calling, merged, operand_type
+from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, calling_with_code, merged, operand_type
 from eqloop.check.interpreter.elementwise import combiner
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.memory import positions, row_major
@@ -117,8 +117,9 @@ def _shuffle(op: Operation) -> Callable[[Machine, Vector, Vector], Vector]:
     return lambda _, first, second: tuple(map((first + second + unset).__getitem__, places))
 
 
-def _reduction(op: Operation) -> Callable[..., Any]:
-    combine = combiner(op.properties["kind"], op.results[0].type or "", op)
+def _reduction(code: Code, op: Operation) -> Callable[..., Any]:
+    kind = op.properties["kind"], op.results[0].type or ""
+    combine = code.tracking(combiner(*kind, op), *kind)
     # The lowering starts a sum of floats from +0, which matters if every lane is -0.
     zero = (0.0,) * (op.properties["kind"] == "add" and "f" in (op.results[0].type or ""))
     return lambda _, vector, *start: reduce(combine, (start or zero) + vector)
@@ -134,5 +135,5 @@ EMITTERS: dict[str, Emitter] = {
     "vector.extract": calling(_extract),
     "vector.insert": calling(_insert),
     "vector.shuffle": calling(_shuffle),
-    "vector.reduction": calling(_reduction),
+    "vector.reduction": calling_with_code(_reduction),
 }

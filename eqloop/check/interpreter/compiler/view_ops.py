@@ -1,16 +1,26 @@
 """Views of a memref, and questions about it."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from eqloop.check.interpreter.compiler.code import Emitter, calling, merged, shaped_type
+from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, calling_with_code, merged, shaped_type
 from eqloop.check.interpreter.integers import wrap
 from eqloop.check.interpreter.machine import Machine
-from eqloop.check.interpreter.memory import Buffer, MemRef, OutOfBounds, Reinterpreted, conforming, row_major, spelled
-from eqloop.check.interpreter.values import FLOATS, Undefined, Unsupported, byte_size, defined, width
+from eqloop.check.interpreter.memory import (
+    Buffer,
+    MappedMemRef,
+    MemRef,
+    OutOfBounds,
+    Reinterpreted,
+    conforming,
+    row_major,
+    spelled,
+)
+from eqloop.check.interpreter.sizes import byte_size, check_bytes, checked_size
+from eqloop.check.interpreter.values import FLOATS, Undefined, Unsupported, defined, width
 from eqloop.mlir.ir import Operation
-from eqloop.mlir.types import shaped
 
 
 def slice_parts(op: Operation, dynamic: Sequence[Any]) -> list[list[int]]:
@@ -39,17 +49,41 @@ def kept_axes(sizes: Sequence[int | None], reduced: Sequence[int | None]) -> lis
 
 
 def _view_of(build: Callable[[Operation, MemRef, Sequence[Any]], MemRef]) -> Emitter:
-    def prepare(op: Operation) -> Callable[..., MemRef]:
-        type_ = shaped(op.results[0].type)
+    def prepare(code: Code, op: Operation) -> Callable[..., MemRef]:
+        type_ = code.symbols.shaped(op.results[0].type)
+        if op.name == "memref.view" and type_:
+            check_bytes(type_.element, code.symbols.data_layout(op))
 
-        def view(_: Machine, source: MemRef, *operands: Any) -> MemRef:
+        def view(machine: Machine, source: MemRef, *operands: Any) -> MemRef:
             defined(source, *operands)
             result = build(op, source, operands)
+            if isinstance(source, MappedMemRef) and result is not source:
+                raise Unsupported("a view of a memref whose layout is not strided is not interpreted")
+            if result.buffer is not source.buffer:
+                machine.views.append(result.buffer.cells)
             return conforming(result, type_) if type_ else result
 
         return view
 
-    return calling(prepare)
+    return calling_with_code(prepare)
+
+
+def _transpose(code: Code, op: Operation) -> Callable[..., MemRef]:
+    # `(i, j) -> (j, i)` stands by itself in the custom form, and inside an affine_map in the generic one.
+    match = re.search(r"\(([\w,]*)\)->\(([\w,]*)\)", code.symbols.spelling(op))
+    old, new = (re.findall(r"\w+", names) for names in match.groups()) if match else ([], [""])
+    if sorted(old) != sorted(new) or (len(op.operands), len(op.results)) != (1, 1):
+        raise Unsupported("expected one memref and a permutation such as (i, j) -> (j, i)")
+    axes = list(map(old.index, new))
+
+    def transposed(_: Machine, source: MemRef) -> MemRef:
+        defined(source)
+        if isinstance(source, MappedMemRef) or len(source.shape) != len(axes):
+            raise Unsupported(f"expected a strided memref of {len(axes)} dimensions")
+        shape, strides = ([numbers[axis] for axis in axes] for numbers in (source.shape, source.strides))
+        return MemRef(source.buffer, source.base, source.offset, shape, strides)
+
+    return transposed
 
 
 def _subview(op: Operation, source: MemRef, operands: Sequence[Any]) -> MemRef:
@@ -119,9 +153,14 @@ def _rank(_: Machine, container: Any) -> int:
     return len(container.shape)
 
 
-def _pointer(_: Machine, memref: MemRef) -> int:
-    defined(memref)
-    return memref.address(memref.base)
+def _pointer(code: Code, op: Operation) -> Callable[..., int]:
+    layout = code.symbols.data_layout(op)
+
+    def pointer(_: Machine, memref: MemRef) -> int:
+        defined(memref)
+        return memref.buffer.address + memref.base * checked_size(memref.buffer.element, layout)
+
+    return pointer
 
 
 def _metadata(_: Machine, memref: MemRef) -> list[Any]:
@@ -139,7 +178,8 @@ EMITTERS: dict[str, Emitter] = {
     "memref.reinterpret_cast": _view_of(_reinterpret),
     "memref.collapse_shape": _view_of(_collapse),
     "memref.expand_shape": _view_of(_expand),
+    "memref.transpose": calling_with_code(_transpose),
     "memref.view": _view_of(_view),
-    "memref.extract_aligned_pointer_as_index": calling(lambda _: _pointer),
+    "memref.extract_aligned_pointer_as_index": calling_with_code(_pointer),
     "memref.extract_strided_metadata": calling(lambda _: _metadata),
 }
