@@ -91,12 +91,23 @@ def unchecked_loops(trials: Trials) -> Iterator[tuple[Side, Operation]]:
     A loop that both files have word for word is excused if it ran in neither. So is a copy of it behind a test of
     addresses: such a fallback may be for overlaps on which BEFORE is undefined, or which the user has ruled out.
     """
-    words = cache(lambda loop: tuple(item.text for item in leaves(loop.items)))
+    words = cache(_words)
     for side, other in ((trials.after, trials.before), (trials.before, trials.after)):
         for loop in side.idle_loops():
             if loop in side.dead:
                 continue
-            twins = [twin for twin in other.loops if words(twin) == words(loop)]
+            twins = [twin for twin in other.loops if words(other, twin) == words(side, loop)]
             tests = (op.operands[0] for op in loop.ancestors() if op.known and op.name == "scf.if")
             if not (twins and (all(map(other.is_idle, twins)) or any(map(pointers_in, tests)))):
                 yield side, loop
+
+
+def _words(side: Side, loop: Operation) -> list[str]:
+    """The loop's text, and that of the ops without regions which compute what it uses."""
+    operations, seen = [loop], set(loop.walk())
+    for outer in operations:
+        for value in (operand for op in outer.walk() for operand in op.operands):
+            if value.owner and not value.owner.regions and value.owner not in seen:
+                seen.add(value.owner)
+                operations.append(value.owner)
+    return [side.program.symbols.without_aliases(item.text) for op in operations for item in leaves(op.items)]

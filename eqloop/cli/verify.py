@@ -82,5 +82,5 @@ def _command(arguments: argparse.Namespace, verdict: FunctionVerdict) -> str:
     else:
         options += [("seed", arguments.seed, 0), ("examples", arguments.examples, DEFAULT_EXAMPLES)]
     words = [f"--{name}={value}" for name, value, default in options if value != default]
-    words += ["--assume-no-alias"] * arguments.assume_no_alias
+    words += ["--assume-no-alias"] if arguments.assume_no_alias else []
     return shlex.join(["eqloop", "verify", *files, *words])

@@ -1,30 +1,8 @@
 import pytest
 
-from eqloop.check.equivalence import verify
-from eqloop.check.verdict import Status
-from eqloop.mlir.source import EqloopError, Source
+from eqloop.mlir.source import EqloopError
+from tests.check.verifying import DIFFERENT, SAME, UNDECIDED, changed, check, function, renamed
 from tests.tools import mlir_opt, needs_mlir
-
-SAME, DIFFERENT, UNDECIDED = Status.EQUIVALENT, Status.DIFFERENT, Status.UNDECIDED
-
-
-def check(before, after, **options):
-    return verify(Source(before, "before.mlir"), Source(after, "after.mlir"), **{"examples": 120, **options})
-
-
-def function(signature, body):
-    ending = "" if "->" in signature else "return"
-    return f"func.func @f{signature} {{\n{body}\n{ending}\n}}"
-
-
-def changed(text, old, new):
-    assert old in text
-    return text.replace(old, new)
-
-
-def renamed(text):
-    """The same program in other words, so that it has to be run."""
-    return changed(text, "%i", "%renamed")
 
 
 def test_a_counterexample_is_shrunk():
