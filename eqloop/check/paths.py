@@ -216,6 +216,8 @@ class Paths:
             return getattr(a, name[:3])(b)
         if name == "mul":
             return a.mul(b) if constant is not None or _number(a) is not None else None
+        if constant is None and name in ("divu", "remu"):
+            return self._by_variable(a, b, name == "divu", width(op.results[0].type) or 64)
         if constant is None or constant <= 0:
             return None
         if name in ("shl", "shrs", "shru") and constant < 64:
@@ -227,6 +229,17 @@ class Paths:
         if name == "remu" or (name == "and" and constant & (constant + 1) == 0):
             return self._remainder(a, constant if name == "remu" else constant + 1)
         return None
+
+    def _by_variable(self, a: Any, b: Any, is_quotient: bool, bits: int) -> Any:
+        """An unsigned division is exact where the quotient is 0 or 1, as for a loop whose step is near its length."""
+        zero, one, rest, other = self._constant(0), self._constant(1), a.sub(b), self._any(bits + 1)
+        bounded = other.gt_set(one) & other.le_set(a) if is_quotient else other.nonneg_set() & other.lt_set(b)
+        pieces = [
+            (zero if is_quotient else a).intersect_domain(a.lt_set(b)),
+            (one if is_quotient else rest).intersect_domain(rest.nonneg_set() & rest.lt_set(b)),
+            other.intersect_domain(rest.ge_set(b) & bounded),
+        ]
+        return reduce(isl.PwAff.union_add, pieces)
 
     def _chosen(self, true: Any, false: Any, if_true: Any, if_false: Any) -> Any:
         if not (true & false).is_empty():

@@ -61,6 +61,8 @@ def test_what_is_too_long_to_interpret_runs_natively():
         "affine.for %k = affine_map<()[n] -> (n mod 4)>()[%n] to affine_map<()[n] -> (n mod 2)>()[%n] {}",
         "affine.for %k = 64 to %n {}",  # BEFORE would be outside its memref
         "%c4 = arith.constant 4 : index\n%r = arith.remui %n, %c4 : index\nscf.for %k = %c4 to %r step %c4 {}",
+        "%c1 = arith.constant 1 : index\n%d = arith.maxui %n, %c1 : index\n%q = arith.divui %n, %d : index\n"
+        "scf.for %k = %c1 to %q step %c1 {}",
     ],
 )
 def test_a_loop_that_cannot_run_is_not_held_against_the_verdict(never):
@@ -76,6 +78,12 @@ def test_a_loop_that_runs_only_after_an_overflow_is_not_dead():
       %wrapped = arith.cmpi slt, %sum, %n : index
       scf.if %wrapped { affine.for %k = 0 to 1 { vector.print %k : index } }"""
     assert check(function("(%n: index)", ""), function("(%n: index)", body), examples=1).status is DIFFERENT
+
+
+def test_the_loops_of_another_function_of_the_same_name_do_not_count():
+    first = function("(%n: index)", "affine.for %i = 0 to 2 {}")
+    second = function("(%n: index)", "affine.for %i = 0 to 3 {}")
+    assert check(first + second, renamed(first + second), examples=4).status is SAME
 
 
 RARE = function(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from eqloop.check.interpreter.values import Undefined, Unsupported
@@ -38,14 +38,19 @@ class Mapped(Shaped):
         """The cell of each element, in row-major order. The map's results are subscripts of a row-major array."""
         if len(symbols) != self.map.symbols:
             raise Unsupported("its layout has symbols, and is not strided")
-        points = [[_value(x, (*at, *symbols)) for x in self.map.results] for at in product(*map(range, shape))]
-        cells = [0] * len(points)
-        for subscripts in zip(*points, strict=True):
-            if min(subscripts) < 0:
-                raise Unsupported("its layout gives a negative subscript")
-            size = max(subscripts) + 1
-            cells = [cell * size + subscript for cell, subscript in zip(cells, subscripts, strict=True)]
-        return cells
+        return _cells(self.map, tuple(shape), tuple(symbols))
+
+
+@lru_cache(maxsize=32)
+def _cells(layout: AffineMap, shape: tuple[int, ...], symbols: tuple[int, ...]) -> list[int]:
+    points = [[_value(x, (*at, *symbols)) for x in layout.results] for at in product(*map(range, shape))]
+    cells = [0] * len(points)
+    for subscripts in zip(*points, strict=True):
+        if min(subscripts) < 0:
+            raise Unsupported("its layout gives a negative subscript")
+        size = max(subscripts) + 1
+        cells = [cell * size + subscript for cell, subscript in zip(cells, subscripts, strict=True)]
+    return cells
 
 
 @cache

@@ -63,9 +63,9 @@ class MemRef:
     def address(self, position: int) -> int:
         return self.buffer.address + position * self.size
 
-    def addresses(self, position: int) -> range:
+    def addresses(self, position: int) -> Sequence[int]:
         start = self.address(position)
-        return range(start, start + self.width)
+        return (start,) if self.width == 1 else range(start, start + self.width)
 
     def position(self, indices: Sequence[Any]) -> int:
         position = self.first

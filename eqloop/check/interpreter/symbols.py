@@ -80,7 +80,8 @@ class Symbols:
         pending = list(found)
         for outer in pending:
             for op in outer.walk():
-                for item in _own_tokens(op.items) if "callee" in op.properties or "name" in op.properties else ():
+                refers = "callee" in op.properties or ("name" in op.properties and not _is_definition(op))
+                for item in _own_tokens(op.items) if refers else ():
                     target = self.find(item.text[1:].strip('"'), op) if item.kind == "SYMBOL" else None
                     if target is not None and target not in found:
                         found[target] = None
