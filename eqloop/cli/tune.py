@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from eqloop import EqloopError, autotune, native, tune
-from eqloop.cli.files import check_outputs, check_writable, read_source, write_text
+from eqloop.cli.files import check_outputs, check_writable, read_source, write_texts
 from eqloop.cli.search_options import add_search_options, input_paths, search_options
 from eqloop.report.page import page_html
 from eqloop.report.sections import tuning_sections
@@ -62,11 +62,12 @@ def run(arguments: argparse.Namespace) -> int:
     if not tuned.tuning.measurements:
         raise KeyboardInterrupt  # it came before there was anything to keep
     print(*tuned.remarks, *tuning_lines(tuned), sep="\n", file=sys.stderr)
+    texts = [(arguments.output, tuned.text)]
     if arguments.save_schedule:
-        write_text(arguments.save_schedule, tuned.schedules.dumps())
-    write_text(arguments.output, tuned.text)
+        texts.append((arguments.save_schedule, tuned.schedules.dumps()))
     if arguments.html:
-        write_text(arguments.html, page_html(source.name, tuning_sections(tuned), list(map(str, tuned.remarks))))
+        texts.append((arguments.html, page_html(source.name, tuning_sections(tuned), list(map(str, tuned.remarks)))))
+    write_texts(texts)
     return 0
 
 

@@ -34,10 +34,10 @@ class Nests:
 
 def find_nests(module: Module) -> Nests:
     found = Nests()
-    pending = [(op, 0, DataLayout()) for op in reversed(module.operations)]
+    pending = [(op, 0) for op in reversed(module.operations)]
     while pending:
-        op, level, layout = pending.pop()
-        reason = (_obstacle(op) or _unusual_layout(op, layout)) if op.name in TERMINATORS else None
+        op, level = pending.pop()
+        reason = (_obstacle(op) or _unusual_layout(op, module)) if op.name in TERMINATORS else None
         if is_loop(op) and reason is None and _count_loops(op) > MAX_LOOPS:
             reason = f"it holds more than {MAX_LOOPS} loops, which are taken as nests of their own"
         if reason:
@@ -46,14 +46,13 @@ def find_nests(module: Module) -> Nests:
             message = f"'{op.name}' is taken as an unknown op, which may do anything: {op.mismatch[1]}"
             found.remarks.append(Remark(module.source.place(op.mismatch[0]), message))
         if not is_loop(op) or reason:
-            within = layout.within(op, module) if op.regions else layout
-            pending += [(child, level, within) for child in reversed(list(op.children()))]
+            pending += [(child, level) for child in reversed(list(op.children()))]
             continue
         nest = _Builder().nest(module, op)
         found.levels += [[] for _ in range(level + 1 - len(found.levels))]
         found.levels[level].append(nest)
         inside = sorted((inner for run in nest.root.runs for inner in run.operations), key=lambda inner: -inner.start)
-        pending += [(inner, level + 1, layout) for inner in inside]
+        pending += [(inner, level + 1) for inner in inside]
     return found
 
 
@@ -82,11 +81,15 @@ def _obstacle(op: Operation) -> str | None:
     return "; ".join(_ambiguities(op)) or None
 
 
-def _unusual_layout(loop: Operation, layout: DataLayout) -> str | None:
-    if layout.index_bits != "64":
+def _unusual_layout(loop: Operation, module: Module) -> str | None:
+    layout = DataLayout.around(loop, module)
+    if layout.index_bits != 64:
         return f"the data layout gives an index {layout.index_bits} bits, and eqloop's arithmetic on bounds needs 64"
-    types = (shaped(value.type) for op in loop.walk() for value in op.operands) if layout.padded_bits else ()
-    padded = next((x.element for x in types if x and scalar_bits(x.element) in layout.padded_bits), None)
+    types = (shaped(value.type) for op in loop.walk() for value in op.operands) if layout.alignments else ()
+    widths = {x.element: bits for x in types if x and (bits := scalar_bits(x.element)) and bits.bit_count() == 1}
+    padded = next(
+        (x for x, bits in widths.items() if not layout.keeps_size(x.lstrip("b")[0], bits, -(-bits // 8))), None
+    )
     return f"the data layout pads each {padded}, so eqloop does not know where elements lie" if padded else None
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from eqloop.mlir.data_layout import check_index_width
 from eqloop.mlir.ir import Module, Operation
 from eqloop.mlir.source import EqloopError, Place
 from eqloop.mlir.types import Shaped, shaped
-from eqloop.native.data_layout import check_index_width
 from eqloop.native.elements import SLOT_BYTES, Element
 
 _SCALARS = "integers of up to 128 bits, index, f16, bf16, f32 and f64"

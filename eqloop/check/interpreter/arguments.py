@@ -29,9 +29,9 @@ from eqloop.check.interpreter.memory import (
 from eqloop.check.interpreter.sizes import byte_size, check_bytes
 from eqloop.check.interpreter.symbols import Function, Symbols
 from eqloop.check.interpreter.values import FLOATS, Opaque, Tensor, Undefined, Unsupported, width
+from eqloop.mlir.data_layout import DataLayout
 from eqloop.mlir.source import EqloopError
 from eqloop.mlir.types import Shaped
-from eqloop.native.data_layout import DataLayout
 
 
 @dataclass(frozen=True)

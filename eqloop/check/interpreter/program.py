@@ -14,9 +14,9 @@ from eqloop.check.interpreter.machine import Event, LoopRun, Machine
 from eqloop.check.interpreter.memory import MemRef
 from eqloop.check.interpreter.symbols import Function, Symbols
 from eqloop.check.interpreter.values import Poison, PoisonUsed, StepLimit, Stop, Undefined, Unsupported
+from eqloop.mlir.data_layout import check_index_width
 from eqloop.mlir.ir import Block, Module, Operation
 from eqloop.mlir.source import EqloopError, Place
-from eqloop.native.data_layout import check_index_width
 
 DEFAULT_STEPS = 1_000_000
 # How Python reports a program that MLIR's verifier would refuse, such as one that adds memrefs.

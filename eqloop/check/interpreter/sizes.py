@@ -5,8 +5,8 @@ import re
 from functools import cache
 
 from eqloop.check.interpreter.values import Unsupported, static_shape
+from eqloop.mlir.data_layout import DataLayout
 from eqloop.mlir.types import shaped
-from eqloop.native.data_layout import DataLayout
 
 _WIDEST_ALIGNMENT = 16  # of an integer
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from eqloop.check.interpreter.layouts import with_layout
 from eqloop.mlir.boundaries import is_region
+from eqloop.mlir.data_layout import DataLayout
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.tokens import Item, spelling
 from eqloop.mlir.types import Shaped
-from eqloop.native.data_layout import DataLayout
 
 TOP_LEVEL = "<top>"
 _ALIAS = re.compile(r"[#!][\w$.\-]+(?<!-)")
