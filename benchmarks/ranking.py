@@ -8,7 +8,7 @@ import json
 import random
 import statistics
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
@@ -17,9 +17,11 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.suite import Kernel, load_kernels
 from eqloop import EqloopError, Options, Variant, Variants, native, optimize
-from eqloop.driver.choice import hold_contest
+from eqloop.driver.decisions import units
 from eqloop.driver.sites import Site, Sites
 from eqloop.mlir.reader import read
+from eqloop.search.automatic import Search
+from eqloop.search.ranking import rank
 
 _LARGEST_VARIANT = 2_500  # ops; larger ones take clang too long
 
@@ -77,8 +79,8 @@ def regret(points: list[Point]) -> float:
 
 def measure(kernel: Kernel, count: int, seconds: float, jobs: int) -> list[Point]:
     """The first point is eqloop's choice."""
-    saved = optimize(kernel.source).schedules
-    choices = _choices(Sites.of(read(kernel.source)).all, count)
+    saved, sites = optimize(kernel.source).schedules, Sites.of(read(kernel.source))
+    choices = _choices(units(sites, sites.all, Options()), count)
     texts = []
     for variants in choices:
         entries = (replace(x, schedule=v.schedule) for x, v in zip(saved.entries, variants, strict=True))
@@ -99,14 +101,14 @@ def measure(kernel: Kernel, count: int, seconds: float, jobs: int) -> list[Point
     ]
 
 
-def _choices(sites: list[Site], count: int) -> list[list[Variant]]:
+def _choices(sites: Sequence[Site], count: int) -> list[list[Variant]]:
     """A variant for each nest, many times over. The nests take turns to differ from eqloop's choice."""
     streams = [_varied(site, count) for site in sites]
     chosen, original = ([next(stream) for stream in streams] for _ in range(2))
     found = {tuple(x.schedule for x in variants): variants for variants in (chosen, original)}
     for turn in zip_longest(*streams):
         for position, variant in enumerate(turn):
-            if variant is not None and len(found) < count and variant.size <= _LARGEST_VARIANT:
+            if variant is not None and len(found) < count and variant.size <= _LARGEST_VARIANT and variant.is_allowed:
                 variants = [*chosen[:position], variant, *chosen[position + 1 :]]
                 found.setdefault(tuple(x.schedule for x in variants), variants)
     return list(found.values())
@@ -114,9 +116,9 @@ def _choices(sites: list[Site], count: int) -> list[list[Variant]]:
 
 def _varied(site: Site, count: int) -> Iterator[Variant]:
     """The choice, the original, and then by turns a rival from the search and a uniform draw from `explore`."""
-    contest = hold_contest(site.facts(Options().style), Options())
-    yield from (contest.ranking[0], contest.original)
-    search, shuffler = contest.search, random.Random(0)
+    search, shuffler = Search(site.facts(Options().style), Options()), random.Random(0)
+    ranking = rank(search)
+    yield from (ranking.variants[0], ranking.original)
     rivals = [Variant(search, term) for found in search.automatic() for term in found.best_with_each_step()]
     draws = Variants(search).sample(4 * count, seed=0)
     for variants in (rivals, draws):

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from eqloop.check.equivalence import verify
     from eqloop.check.rules.checker import check_rules
     from eqloop.driver.modes import Modes
-    from eqloop.driver.options import Options
     from eqloop.driver.schedule_file import ScheduleFile
-    from eqloop.driver.variants import Variant, Variants
     from eqloop.mlir.source import EqloopError, Source
+    from eqloop.search.options import Options
+    from eqloop.search.variants import Variant, Variants
 
 __all__ = [
     "EqloopError",
@@ -34,10 +34,10 @@ _HOMES = {
     "EqloopError": "mlir.source",
     "Source": "mlir.source",
     "Modes": "driver.modes",
-    "Options": "driver.options",
+    "Options": "search.options",
     "ScheduleFile": "driver.schedule_file",
-    "Variant": "driver.variants",
-    "Variants": "driver.variants",
+    "Variant": "search.variants",
+    "Variants": "search.variants",
     "check_rules": "check.rules.checker",
     "verify": "check.equivalence",
 }

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from eqloop.driver.automatic import Progress
 from eqloop.driver.chunks import DEFAULT_MARKER
-from eqloop.driver.explanation import Explanation, explain_nest
+from eqloop.driver.decisions import Progress, units
+from eqloop.driver.explanation import Explanation, explain_region
 from eqloop.driver.modes import Modes
 from eqloop.driver.optimization import Optimized, Request, optimize_file
-from eqloop.driver.options import Options
 from eqloop.driver.schedule_file import ScheduleFile
-from eqloop.driver.selection import Search
 from eqloop.driver.sites import Sites
-from eqloop.driver.variants import CostFunction, Variants
 from eqloop.mlir.ir import Module
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import Source
+from eqloop.search.automatic import Search
+from eqloop.search.options import Options
+from eqloop.search.variants import CostFunction, Variants
 
 if TYPE_CHECKING:
     from eqloop import tune
@@ -74,8 +74,8 @@ def explore(
 
 def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:
     """What `optimize` chooses for each nest, and why."""
-    options = options or Options()
-    return [explain_nest(site.facts(options.style), options) for site in Sites.of(parse(program)).select(nest)]
+    options, sites = options or Options(), Sites.of(parse(program))
+    return [explain_region(site.facts(options.style), options) for site in units(sites, sites.select(nest), options)]
 
 
 def autotune(

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from eqloop.loops.purity import VIEWS
+from eqloop.loops.model import LoopOps
+from eqloop.loops.purity import ALLOCATIONS, VIEWS, underlying
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import Shaped, scalar_bits, shaped
 
-ALLOCATIONS = ("memref.alloc", "memref.alloca")
 # LLVM pads any other width in a way that depends on the machine: an i320 takes 40 bytes or 48.
 _UNPADDED_BITS = (1, 8, 16, 32, 64, 128)
 # For each op that uses a memref without handing it on, the positions among its operands at which it does so.
@@ -28,9 +28,9 @@ class Apart(Enum):
 
 @dataclass(frozen=True)
 class Aliasing:
-    """The answers for the memrefs of one nest."""
+    """The answers for the memrefs of one region."""
 
-    nest: Operation
+    region: LoopOps
     assume_no_alias: bool = False
     may_check: bool = True  # the output may compare pointers and strides at run time
 
@@ -44,34 +44,22 @@ class Aliasing:
         return Apart.CHECKED if is_checked else Apart.UNKNOWN
 
     def injective(self, memref: Value) -> Apart:
-        """Whether different subscripts mean different elements. The check, if any, is on `underlying(memref, nest)`."""
+        """Whether different subscripts mean different elements. A check is on the memref without the region's views."""
         type_ = shaped(memref.type)
         if type_ is not None and (type_.layout == "identity" or _strides_nest(type_)):
             return Apart.PROVEN
         op = memref.definer
         if op is not None and op.name in ("memref.subview", "memref.cast") and all(op.properties.get("strides", [])):
             inherited = self.injective(op.operands[0]) if op.start > _start(op.operands[0]) else Apart.UNKNOWN
-            if inherited is Apart.PROVEN or self.nest.defines(memref):
+            if inherited is Apart.PROVEN or self.region.defines(memref):
                 return inherited
         return Apart.CHECKED if self._is_measurable(memref) else Apart.UNKNOWN
 
     def _is_measurable(self, memref: Value) -> bool:
         type_ = shaped(memref.type)
-        if not self.may_check or type_ is None or self.nest.defines(memref):
+        if not self.may_check or type_ is None or self.region.defines(memref):
             return False
         return type_.layout != "opaque" and not type_.memory_space and element_bytes(type_) is not None
-
-
-def underlying(memref: Value, within: Operation | None = None) -> Value:
-    """Looks through views: all of them, or those taken inside `within`."""
-    seen = {memref}
-    while (op := memref.definer) and op.name in VIEWS and (within is None or within.defines(memref)):
-        # A reinterpreted view may reach outside its source's range, so that range says nothing about it.
-        if op.operands[0] in seen or (within is not None and op.name == "memref.reinterpret_cast"):
-            break
-        memref = op.operands[0]
-        seen.add(memref)
-    return memref
 
 
 def element_bytes(type_: Shaped) -> int | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eqloop.analysis.nest_analysis import Analyses
+from eqloop.analysis.region_analysis import Analyses
 from eqloop.analysis.trips import Extent
 from eqloop.analysis.values import ValueBounds
 from eqloop.loops.headers import carried_arguments, headers, initial_values, is_loop

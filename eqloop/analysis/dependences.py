@@ -1,49 +1,94 @@
-"""The dependences that each sequential loop carries."""
+"""Which instances of a region's statements must run ahead of which. No rewrite ever changes these."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import combinations, product
+from typing import NamedTuple
 
+from eqloop.analysis import isl
 from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.effects import Access, Effects
-from eqloop.analysis.polyhedra import Meeting
-from eqloop.analysis.values import ValueBounds
+from eqloop.analysis.iterations import NotAffineError
+from eqloop.analysis.meetings import Meetings
+from eqloop.analysis.reductions import is_exact
 from eqloop.analysis.variation import Variation
-from eqloop.loops.model import Loop, Nest, Run, Yield
+from eqloop.analysis.wrapping import Wrapping
+from eqloop.loops.model import Cell, Loop, Region, Run, Yield, shared_loops
 from eqloop.mlir.ir import Value
 
 _MOST_EXACT_PAIRS = 600
+_LATER = " in a later iteration of {}"
 _DEEPEST_EXACT = 12  # loops, from the carrier down
-_ANY_WAY = frozenset((1, -1))
 
 
-@dataclass(frozen=True)
+class End(NamedTuple):
+    """Some items of a run."""
+
+    run: Run
+    positions: range
+
+    @staticmethod
+    def whole(run: Run) -> End:
+        return End(run, range(max(len(run.items), 1)))
+
+
+@dataclass(frozen=True, eq=False)
 class Dependence:
-    """Something in `earlier` must stay ahead of something in `later`, in a later iteration of the carrier."""
+    source: End
+    sink: End
+    carrier: Loop | None  # None within one iteration of all the loops that the two share
+    pairs: str  # an isl relation, from the source's iteration to the sink's
+    cause: str  # {} stands for the carrier's name
+    is_reduction: bool = False  # the terms of a parallel loop's sum, which are added in order though it is parallel
 
-    earlier: Run
-    later: Run
-    signs: dict[Loop, frozenset[int]]  # how the indices of the shared loops inside the carrier can move
-    description: str
+    @property
+    def directions(self) -> Sequence[tuple[isl.Signs, ...]]:
+        """Over the loops that the two share."""
+        depth = len(shared_loops(self.source.run, self.sink.run))
+        return _directions(self.pairs, depth, len(self.carrier.path) - 1) if self.carrier else []
+
+    def describe(self, loop: str) -> str:
+        return self.cause.replace("{}", loop)
+
+    def describe_within(self) -> str:
+        """For two statements that share no loop."""
+        return self.cause.removesuffix(_LATER).replace("{}", "its loop")
+
+    def between(self, first: End, second: End) -> tuple[End, End] | None:
+        """The items of each that it links, if it links the two."""
+        source, sink = (
+            End(
+                end.run,
+                range(max(end.positions.start, own.positions.start), min(end.positions.stop, own.positions.stop)),
+            )
+            for end, own in ((first, self.source), (second, self.sink))
+        )
+        if (first.run, second.run) != (self.source.run, self.sink.run) or not (source.positions and sink.positions):
+            return None
+        is_ahead = self.carrier or first.run is not second.run or source.positions[0] < sink.positions[-1]
+        return (source, sink) if is_ahead else None
 
 
 class Dependences:
     """Memrefs that the run-time check can tell apart are taken to be apart."""
 
     def __init__(
-        self, nest: Nest, bounds: ValueBounds, effects: Effects, variation: Variation, aliasing: Aliasing
+        self,
+        region: Region,
+        effects: Effects,
+        variation: Variation,
+        aliasing: Aliasing,
+        meetings: Meetings,
+        wrapping: Wrapping,
     ) -> None:
-        self._aliasing = aliasing
-        self._nest, self._bounds, self._effects, self._variation = nest, bounds, effects, variation
-        self._carried: dict[Loop, list[Dependence]] = {}
-
-    def carried_by(self, loop: Loop) -> list[Dependence]:
-        if loop not in self._carried:
-            self._carried[loop] = [] if loop.parallel else [*self._through_cells(loop), *self._through_memory(loop)]
-        return self._carried[loop]
+        self._region, self._effects, self._variation = region, effects, variation
+        self._aliasing, self._meetings, self._wrapping = aliasing, meetings, wrapping
+        self.carried_by = cache(self._carried_by)
+        self.within_iteration = cache(self._within_iteration)
+        self._apart, self._allocation = cache(aliasing.apart), cache(local_allocation)
 
     @cached_property
     def checked_pairs(self) -> list[tuple[Value, Value]]:
@@ -51,7 +96,7 @@ class Dependences:
         accesses = self._effects.all()
         written = {access.base for access in accesses if access.writes}
         pairs = combinations(dict.fromkeys(access.base for access in accesses), 2)
-        return [pair for pair in pairs if written.intersection(pair) and self._aliasing.apart(*pair) is Apart.CHECKED]
+        return [pair for pair in pairs if written.intersection(pair) and self._apart(*pair) is Apart.CHECKED]
 
     @cached_property
     def checked_layouts(self) -> list[Value]:
@@ -61,68 +106,121 @@ class Dependences:
         checked = [access for access in accesses if self._aliasing.injective(access.memref) is Apart.CHECKED]
         return list(dict.fromkeys(access.base for access in checked if access.base in written))
 
-    def _through_cells(self, loop: Loop) -> Iterator[Dependence]:
-        for cell in loop.cells:
-            writer = next(
-                run for run in loop.runs if any(isinstance(s, Yield) and cell in s.cells for s in run.statements)
-            )
-            readers = [run for run in loop.runs if cell in map(self._nest.cell_of.get, run.used_values())]
-            readers += [x.runs[0] for x in loop.inner if cell in map(self._nest.cell_of.get, x.header.operands)]
-            for reader in dict.fromkeys([*readers, writer]):
-                yield _any_way(writer, reader, loop, f"{cell.name} is carried from one iteration of {loop} to the next")
+    def in_source_order(
+        self, runs: Iterable[tuple[Run, Run]], carrier: Loop | None, cause: str = ""
+    ) -> list[Dependence]:
+        """As if everything depended on everything."""
+        if carrier is not None and carrier.parallel:
+            return self._reductions(carrier)
+        return [self._always(End.whole(one), End.whole(other), carrier, cause) for one, other in runs]
 
-    def _through_memory(self, loop: Loop) -> Iterator[Dependence]:
-        if unknown := next((op for run, op in self._effects.unknown.items() if run in loop.runs), None):
-            yield from _everything(loop, f"'{unknown.name}' at line {self._nest.line_of(unknown)} may do anything")
-            return
+    def _carried_by(self, loop: Loop) -> list[Dependence]:
+        if loop.parallel:
+            return self._reductions(loop)
+        cells = [x for cell in loop.cells for x in self._through_cell(cell, loop.runs, loop.runs, loop)]
         if any(len(inner.path) - len(loop.path) >= _DEEPEST_EXACT for inner in loop.inner):
-            yield from _everything(loop, f"{loop} holds loops too deep to analyse")
-            return
-        inside = [x for x in self._effects.all() if loop in x.run.loop.path and not _is_private(x.memref, loop)]
-        distinct = list({(x.run, x.writes, x.memref, x.subscripts): x for x in reversed(inside)}.values())[::-1]
-        if len(distinct) * sum(access.writes for access in distinct) > 50 * _MOST_EXACT_PAIRS:
-            yield from _everything(loop, f"{loop} has too many accesses to analyse")
-            return
-        pairs = [
-            (earlier, later)
-            for earlier, later in product(distinct, repeat=2)
-            if (earlier.writes or later.writes) and self._aliasing.apart(earlier.base, later.base) is Apart.UNKNOWN
+            return self.in_source_order(product(loop.runs, loop.runs), loop, f"{loop} holds loops too deep to analyse")
+        return cells + self._through_memory(loop.runs, loop.runs, loop)
+
+    def _within_iteration(self, first: Run, second: Run) -> list[Dependence]:
+        """`first` is not after `second`. Values that flow from one to the other in SSA form are not among these."""
+        cells = [cell for cell, uses in self._cell_uses.items() if first in uses and second in uses]
+        found = [x for cell in cells for x in self._through_cell(cell, [first], [second], None)]
+        return found + self._through_memory([first], [second], None)
+
+    def _reductions(self, loop: Loop) -> list[Dependence]:
+        last = End.whole(loop.runs[-1])
+        end = last._replace(positions=last.positions[-1:])
+        cause = f"the reduction of {loop} must keep its order; a float sum needs fastmath<reassoc>"
+        pairs = self._meetings.of((end.run, end.run), loop)
+        return [] if all(map(is_exact, loop.cells)) else [Dependence(end, end, loop, pairs, cause, is_reduction=True)]
+
+    @cached_property
+    def _cell_uses(self) -> dict[Cell, dict[Run, list[tuple[range, bool]]]]:
+        """The positions at which each cell is used, and whether it is assigned there."""
+        region, uses = self._region, dict[Cell, dict[Run, list[tuple[range, bool]]]]()
+        for run in region.runs:
+            ranges = [region.cell_of.get(value) for loop in run.loop.path for value in loop.header.operands]
+            for cell in filter(None, dict.fromkeys(ranges)):
+                uses.setdefault(cell, {}).setdefault(run, []).append((End.whole(run).positions, False))
+            for position, item in enumerate(run.items):
+                for cell in (x for x in dict.fromkeys(region.needs(item)) if isinstance(x, Cell)):
+                    assigns = isinstance(item, Yield) and cell in item.cells
+                    uses.setdefault(cell, {}).setdefault(run, []).append((range(position, position + 1), assigns))
+        return uses
+
+    def _through_cell(
+        self, cell: Cell, firsts: Sequence[Run], seconds: Sequence[Run], carrier: Loop | None
+    ) -> Iterator[Dependence]:
+        uses = self._cell_uses.get(cell, {})
+        sources, sinks = (
+            [(End(run, x), assigns) for run in runs for x, assigns in uses.get(run, ())] for runs in (firsts, seconds)
+        )
+        cause = f"{cell.name} is carried from one iteration of {{}} to the next"
+        for source, assigns in sorted(sources, key=lambda use: not use[1]):
+            yield from (self._always(source, sink, carrier, cause) for sink, other in sinks if assigns or other)
+
+    def _through_memory(self, firsts: Sequence[Run], seconds: Sequence[Run], carrier: Loop | None) -> list[Dependence]:
+        if unknown := next((op for run, op in self._effects.unknown.items() if run in firsts or run in seconds), None):
+            cause = f"'{unknown.name}' at line {self._region.line_of(unknown)} may do anything"
+            return self.in_source_order(product(firsts, seconds), carrier, cause)
+        sources, sinks = (self._distinct(runs, carrier) for runs in (firsts, seconds))
+        too_many = "there are too many accesses in {} to analyse"
+        if len(sinks) * sum(access.writes for access in (*sources, *sinks)) > 100 * _MOST_EXACT_PAIRS:
+            return self.in_source_order(product(firsts, seconds), carrier, too_many)
+        conflicts = [
+            (source, sink)
+            for source, sink in product(sources, sinks)
+            if (source.writes or sink.writes) and self._apart(source.base, sink.base) is Apart.UNKNOWN
         ]
-        for earlier, later in pairs:
-            if len(pairs) > _MOST_EXACT_PAIRS or not self._comparable(earlier, later, loop):
-                yield _any_way(earlier.run, later.run, loop, self._describe(earlier, later, loop, "may touch"))
-                continue
-            meeting = Meeting(self._nest, self._bounds, self._variation, loop)
-            signs = meeting.signs(earlier, later, _shared_inside(earlier.run, later.run, loop))
-            if signs is not None:
-                yield Dependence(earlier.run, later.run, signs, self._describe(earlier, later, loop, "touches"))
+        if len(conflicts) > _MOST_EXACT_PAIRS:
+            return self.in_source_order(dict.fromkeys((x.run, y.run) for x, y in conflicts), carrier, too_many)
+        found = [self._meeting(x, y, (sources[x], sinks[y]), carrier) for x, y in conflicts]
+        return [dependence for dependence in found if _is_possible(dependence.pairs)]
 
-    def _comparable(self, earlier: Access, later: Access, loop: Loop) -> bool:
-        if earlier.memref is not later.memref or earlier.subscripts is None or later.subscripts is None:
-            return False
-        steady = self._variation.of(earlier.memref) <= set(loop.path[:-1])
-        return steady and self._aliasing.injective(earlier.memref) is not Apart.UNKNOWN
+    def _distinct(self, runs: Sequence[Run], carrier: Loop | None) -> dict[Access, End]:
+        """Equal accesses in one run count as one. Each iteration has its own copy of what it allocates."""
+        groups: dict[object, list[Access]] = {}
+        for access in (access for run in runs for access in self._effects.by_run.get(run, ())):
+            allocation = self._allocation(access.memref)
+            if carrier is None or allocation is None or not carrier.op.defines(allocation.results[0]):
+                key = (access.run, access.writes, access.memref, access.subscripts, access.wraps, access.conditional)
+                groups.setdefault(key, []).append(access)
+        return {x[0]: End(x[0].run, range(x[0].position, x[-1].position + 1)) for x in groups.values()}
 
-    def _describe(self, earlier: Access, later: Access, loop: Loop, verb: str) -> str:
-        def name(access: Access) -> str:
-            return f"the {'store' if access.writes else 'load'} at line {self._nest.line_of(access.op)}"
+    def _meeting(self, source: Access, sink: Access, ends: tuple[End, End], carrier: Loop | None) -> Dependence:
+        outer = shared_loops(source.run, sink.run) if carrier is None else carrier.path[:-1]
+        is_comparable = source.memref is sink.memref and self._variation.of(source.memref).issubset(outer)
+        equal = []
+        if is_comparable and self._aliasing.injective(source.memref) is not Apart.UNKNOWN:
+            axes = enumerate(zip(source.subscripts or (), sink.subscripts or (), strict=False))
+            equal = [pair for axis, pair in axes if self._wrapping.compares_exactly(source, sink, axis)]
+        first, second = (
+            f"the {'store' if access.writes else 'load'} at line {self._region.line_of(access.op)}"
+            for access in (source, sink)
+        )
+        verb = "touches" if is_comparable and len(equal) == len(source.subscripts or ()) > 0 else "may touch"
+        cause = f"{first} {verb} an element that {'it' if source.op is sink.op else second} uses{_LATER}"
+        return Dependence(*ends, carrier, self._meetings.of((source.run, sink.run), carrier, equal), cause)
 
-        second = "it" if earlier.op is later.op else name(later)
-        return f"{name(earlier)} {verb} an element that {second} uses in a later iteration of {loop}"
-
-
-def _is_private(memref: Value, loop: Loop) -> bool:
-    allocation = local_allocation(memref)
-    return allocation is not None and loop.op.defines(allocation.results[0])
-
-
-def _shared_inside(first: Run, second: Run, carrier: Loop) -> list[Loop]:
-    return [loop for loop in first.loop.path[len(carrier.path) :] if loop in second.loop.path]
-
-
-def _any_way(earlier: Run, later: Run, carrier: Loop, description: str) -> Dependence:
-    return Dependence(earlier, later, dict.fromkeys(_shared_inside(earlier, later, carrier), _ANY_WAY), description)
+    def _always(self, source: End, sink: End, carrier: Loop | None, cause: str) -> Dependence:
+        return Dependence(source, sink, carrier, self._meetings.of((source.run, sink.run), carrier), cause)
 
 
-def _everything(loop: Loop, description: str) -> Iterator[Dependence]:
-    return (_any_way(earlier, later, loop, description) for earlier, later in product(loop.runs, repeat=2))
+@lru_cache(maxsize=8192)
+def _is_possible(pairs: str) -> bool:
+    try:
+        with isl.limited():
+            return not isl.parse(pairs).is_empty()
+    except NotAffineError:
+        return True
+
+
+@lru_cache(maxsize=8192)
+def _directions(pairs: str, depth: int, level: int) -> list[tuple[isl.Signs, ...]]:
+    try:
+        with isl.limited():
+            inner = isl.directions(isl.parse(pairs), [(at, at) for at in range(level, depth)])
+    except NotAffineError:
+        inner = [(frozenset([1]), *[isl.ANY_WAY] * (depth - level - 1))]
+    return [(*[isl.ZERO] * level, *signs) for signs in inner]

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from eqloop.analysis.aliasing import ALLOCATIONS, underlying
 from eqloop.analysis.linear import Linear
 from eqloop.analysis.values import ValueBounds, evaluate_affine
 from eqloop.loops.headers import is_loop
-from eqloop.loops.model import Nest, Run
-from eqloop.loops.purity import is_pure
+from eqloop.loops.model import STORES, Region, Run
+from eqloop.loops.purity import ALLOCATIONS, is_pure, underlying
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import shaped
 
-_LOADS, _STORES = ("memref.load", "affine.load"), ("memref.store", "affine.store")
+_LOADS = ("memref.load", "affine.load")
 _STRUCTURE = ("scf.if", "affine.if", "scf.yield", "affine.yield", "scf.reduce", "scf.reduce.return", *ALLOCATIONS)
 
 
@@ -21,6 +20,7 @@ _STRUCTURE = ("scf.if", "affine.if", "scf.yield", "affine.yield", "scf.reduce", 
 class Access:
     op: Operation
     run: Run
+    position: int  # among the run's items
     writes: bool
     memref: Value
     base: Value  # the memref, without the views that the nest takes of it
@@ -33,6 +33,7 @@ class Access:
 @dataclass
 class Effects:
     accesses: dict[Operation, list[Access]] = field(default_factory=dict)
+    by_run: dict[Run, list[Access]] = field(default_factory=dict)
     unknown: dict[Run, Operation] = field(default_factory=dict)  # the first op of a run that may do anything
 
     def all(self) -> list[Access]:
@@ -42,26 +43,27 @@ class Effects:
         return next((access for access in self.accesses.get(op, ()) if access.plain), None)
 
 
-def find_effects(nest: Nest, bounds: ValueBounds) -> Effects:
+def find_effects(region: Region, bounds: ValueBounds) -> Effects:
     effects = Effects()
-    for run in nest.root.runs:
-        for statement in run.operations:
-            for op in statement.walk():
-                if accesses := _accesses(op, run, nest, bounds, conditional=op is not statement):
+    for run in region.runs:
+        for position, item in enumerate(run.items):
+            for op in item.walk() if isinstance(item, Operation) else ():
+                if accesses := _accesses(op, run, position, region, bounds):
                     effects.accesses[op] = accesses
+                    effects.by_run.setdefault(run, []).extend(accesses)
                 elif not (is_pure(op) or is_loop(op) or (op.known and op.name in _STRUCTURE)):
                     effects.unknown.setdefault(run, op)
     # The ops of a reduction's region run too, although they belong to no run.
-    for loop in nest.loops.values():
+    for loop in region.loops.values():
         for op in loop.op.body.operations[-1].walk() if loop.reduces else ():
             if not (is_pure(op) or (op.known and op.name in _STRUCTURE)):
                 effects.unknown.setdefault(loop.runs[-1], op)
     return effects
 
 
-def _accesses(op: Operation, run: Run, nest: Nest, bounds: ValueBounds, conditional: bool) -> list[Access]:
+def _accesses(op: Operation, run: Run, position: int, region: Region, bounds: ValueBounds) -> list[Access]:
     def whole(memref: Value, writes: bool) -> Access:
-        return Access(op, run, writes, memref, underlying(memref, nest.op), None, plain=False)
+        return Access(op, run, position, writes, memref, underlying(memref, region.ops), None, plain=False)
 
     if not op.known:
         return []
@@ -69,9 +71,9 @@ def _accesses(op: Operation, run: Run, nest: Nest, bounds: ValueBounds, conditio
         return [whole(op.operands[0], False), whole(op.operands[1], True)]
     if op.name == "memref.dealloc":
         return [whole(op.operands[0], True)]
-    if op.name not in _LOADS + _STORES:
+    if op.name not in _LOADS + STORES:
         return []
-    writes = op.name in _STORES
+    writes = op.name in STORES
     memref, *indices = op.operands[writes:]
     if "map" in op.properties:
         inputs = [bounds.exact(index) for index in indices]
@@ -81,6 +83,9 @@ def _accesses(op: Operation, run: Run, nest: Nest, bounds: ValueBounds, conditio
     type_ = shaped(memref.type)
     if type_ is None or len(type_.shape) != len(subscripts):
         return [whole(memref, writes)]
+    conditional = op is not run.items[position]
     plain = not conditional and not op.attributes
     wraps = "map" not in op.properties and subscripts != tuple(map(bounds.exact, indices))
-    return [Access(op, run, writes, memref, underlying(memref, nest.op), subscripts, plain, wraps, conditional)]
+    return [
+        Access(op, run, position, writes, memref, underlying(memref, region.ops), subscripts, plain, wraps, conditional)
+    ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqloop.analysis.linear import Linear
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import ValueBounds
 from eqloop.loops.headers import is_loop
 from eqloop.loops.model import Loop
@@ -45,24 +45,28 @@ def _makes_poison(bounds: ValueBounds, op: Operation) -> bool:
     return bool(flags) or name.startswith("fpto") or op.name.startswith("tensor.")
 
 
-def faults_when_counted(analysis: NestAnalysis, loop: Loop) -> bool:
+def faults_when_counted(analysis: RegionAnalysis, loop: Loop) -> bool:
     """Whether merely working out the trip count can be undefined."""
     header = loop.header
     divides = not all(divides_safely(bound.expression) for bound in (*header.lower, *header.upper))
     return divides or may_be_poison(analysis.bounds, header.operands)
 
 
-def faults_when_run(analysis: NestAnalysis, loop: Loop) -> bool:
+def faults_when_run(analysis: RegionAnalysis, loop: Loop) -> bool:
     """Whether running the loop with an empty body can be undefined."""
     extent, header = analysis.extent(loop), loop.header
     highest = 2 ** (header.bits - (not header.unsigned)) - 1
     step = extent.step.number
     if step is None or step <= 0 or extent.interval[1] + step > highest:
         return True
-    return faults_when_counted(analysis, loop)
+    # MLIR lowers the products in an affine map with `nsw`.
+    terms = (term for bound in (*extent.lower, *extent.upper) for term in bound.terms.items()) if loop.affine else ()
+    return any(abs(k) > 1 and not Linear(0, {atom: k}).fits() for atom, k in terms) or faults_when_counted(
+        analysis, loop
+    )
 
 
-def must_be_reached(analysis: NestAnalysis, outer: Loop, inner: Loop, joined: bool) -> bool:
+def must_be_reached(analysis: RegionAnalysis, outer: Loop, inner: Loop, joined: bool) -> bool:
     """Whether `inner`, moved out past `outer` or `joined` with it, may run only if `outer` has an iteration."""
     if analysis.extent(outer).fewest > 0:
         return False
@@ -73,12 +77,12 @@ def must_be_reached(analysis: NestAnalysis, outer: Loop, inner: Loop, joined: bo
     return is_long or (outer.op is not inner.op and any(faults(analysis, loop) for loop in dimensions))
 
 
-def is_testable(analysis: NestAnalysis, loop: Loop) -> bool:
+def is_testable(analysis: RegionAnalysis, loop: Loop) -> bool:
     """Whether one test, anywhere in the nest, tells if the loop is empty."""
     return not analysis.variation.of_range(loop)
 
 
-def hoisting_obstacle(analysis: NestAnalysis, outer: Loop, inner: Loop, joined: bool) -> str | None:
+def hoisting_obstacle(analysis: RegionAnalysis, outer: Loop, inner: Loop, joined: bool) -> str | None:
     """Where `outer` is testable, the emitter puts that test around `inner`."""
     if analysis.extent(outer).fewest > 0 or is_testable(analysis, outer):
         return None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from eqloop.analysis.carried import Invariants
+from eqloop.analysis.invariants import Invariants
 from eqloop.analysis.linear import Linear, Variable, combine, maximum, minimum
 from eqloop.analysis.trips import Extent, extent
 from eqloop.loops.headers import Bound, Header, carried_arguments, headers, initial_values, is_loop

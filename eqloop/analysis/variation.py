@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqloop.analysis.effects import Effects
-from eqloop.loops.model import Cell, Loop, Nest, Yield
+from eqloop.loops.model import Cell, Loop, Region, Yield
 from eqloop.loops.purity import is_pure
 from eqloop.mlir.ir import Operation, Value
 
@@ -16,22 +16,22 @@ class Variation:
     That tells which values differ between the independent iterations of a loop.
     """
 
-    def __init__(self, nest: Nest, effects: Effects | None = None) -> None:
-        self._nest = nest
+    def __init__(self, region: Region, effects: Effects | None = None) -> None:
+        self._region = region
         self._effects = effects
         self._loops: dict[Value | Cell, frozenset[Loop]] = {
-            index: frozenset([loop]) for index, loop in nest.loop_of.items()
+            index: frozenset([loop]) for index, loop in region.loop_of.items()
         }
-        for op in sorted(nest.floating, key=lambda op: op.start):
+        for op in sorted(region.floating, key=lambda op: op.start):
             self._loops[op.results[0]] = self._union(op.operands)
-        for loop in nest.loops.values():
+        for loop in region.loops.values():
             for cell in loop.cells:
                 self._add(cell, frozenset(loop.path if effects is None else [loop]))
         while self._sweep():
             pass
 
     def of(self, value: Value | Cell) -> frozenset[Loop]:
-        return self._loops.get(self._nest.cell_of.get(value, value) if isinstance(value, Value) else value, _NO_LOOPS)
+        return self._loops.get(self._region.cell_of.get(value, value) if isinstance(value, Value) else value, _NO_LOOPS)
 
     def of_range(self, loop: Loop) -> frozenset[Loop]:
         return self._union(loop.header.operands)
@@ -46,8 +46,8 @@ class Variation:
 
     def _sweep(self) -> bool:
         cells_changed = False
-        for run in self._nest.root.runs:
-            for statement in run.statements:
+        for run in self._region.runs:
+            for statement in run.items:
                 if isinstance(statement, Operation):
                     self._visit(statement, run.loop)
                     continue

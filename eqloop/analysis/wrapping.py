@@ -6,7 +6,7 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Atom, Linear
 from eqloop.analysis.values import Symbol, ValueBounds, symbols
 from eqloop.analysis.variation import Variation
-from eqloop.loops.model import Loop, Nest
+from eqloop.loops.model import Loop, Region
 
 _SHORT_MOVE = 2**31
 
@@ -14,8 +14,8 @@ _SHORT_MOVE = 2**31
 class Wrapping:
     """A subscript lies inside its array whenever it is used. So it cannot wrap if it only ever moves a short way."""
 
-    def __init__(self, nest: Nest, bounds: ValueBounds, variation: Variation) -> None:
-        self._nest, self._bounds, self._variation = nest, bounds, variation
+    def __init__(self, region: Region, bounds: ValueBounds, variation: Variation) -> None:
+        self._region, self._bounds, self._variation = region, bounds, variation
 
     def compares_exactly(self, first: Access, second: Access, axis: int) -> bool:
         assert first.subscripts is not None and second.subscripts is not None
@@ -41,7 +41,7 @@ class Wrapping:
             if not self._moves(atom) or weight * (atom.high - atom.low) < 2**56:
                 continue
             if isinstance(atom, Symbol):
-                loop = self._nest.loop_of.get(atom.value)
+                loop = self._region.loop_of.get(atom.value)
                 if loop is None or not self._steps_shortly(loop, access, weight):
                     return False
             elif atom_operands := getattr(atom, "operands", ()):
@@ -62,5 +62,5 @@ class Wrapping:
         return all(self._creeps(bound, access, weight) for bound in extent.lower)
 
     def _is_linear(self, bound: Linear) -> bool:
-        indices = self._nest.loop_of
+        indices = self._region.loop_of
         return all(not self._moves(x) or (isinstance(x, Symbol) and x.value in indices) for x in bound.terms)

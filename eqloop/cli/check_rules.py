@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=whole_number, default=0, metavar="S", help="seeds the programs and their inputs (default: 0)")
     add("--mutate", action="store_true", help="drop each side condition in turn, and require a counterexample")
     add("--rules", metavar="A,B", help="check only the rules of these names, each by itself")
+    add("--on", action="append", default=[], metavar="FILE", help="also try the rules on this program; repeatable")
     add("--save", metavar="DIR", help="also write each counterexample there, as an .mlir file")
 
 
@@ -36,12 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
             seed=arguments.seed,
             mutate=arguments.mutate,
             rules=rules,
+            on=[read_source(path) for path in arguments.on],
             progress=progress,
         )
     write_text("-", f"{report}\n")
     for row in report.rows:
         if row.verdict == "unchecked":
-            write_text("-", f"\n{row.name} is unchecked: it rewrote none of {row.programs} generated programs\n")
+            write_text("-", f"\n{row.name} is unchecked: it rewrote none of {row.programs} programs\n")
         if row.verdict == "FAILED":
             write_text("-", f"\n// A counterexample for {row.name}\n{row.counterexample}")
     if arguments.save:

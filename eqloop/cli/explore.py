@@ -9,12 +9,12 @@ from eqloop.cli.files import check_outputs, is_standard_output, make_folder, rea
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
 from eqloop.driver.dumps import egg_program, egraph_json
-from eqloop.driver.listing import DEFAULT_LIMIT, Wanted, list_variants
 from eqloop.driver.sites import Sites
 from eqloop.driver.variant_files import check_file_count, variant_files
 from eqloop.report.listings import listing_lines, listings_json
 from eqloop.report.page import page_html
 from eqloop.report.sections import listing_section
+from eqloop.search.listing import DEFAULT_LIMIT, Wanted, list_variants
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from eqloop import EqloopError, Modes, ScheduleFile, Source, optimize
 from eqloop.cli.files import check_outputs, check_writable, is_standard_output, read_source, write_text, write_texts
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
-from eqloop.driver.automatic import available_cores
 from eqloop.driver.chunks import DEFAULT_MARKER, split_chunks
+from eqloop.driver.decisions import available_cores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,8 +17,13 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--rules", metavar="A,B", help="use only the rules of these names")
     group.add_argument("--load", action="append", default=[], metavar="MY.egg", help="add your own rules; repeatable")
     group.add_argument("--assume-no-alias", action="store_true", help="promise that different memrefs never overlap")
+    group.add_argument("--require-proof", action="store_true", help="leave a nest alone unless its schedule is proven")
     group.add_argument("--node-limit", type=int, default=Options.node_limit, metavar="N", help="of each e-graph")
-    group.add_argument("--nest", metavar="WHICH", help="only this nest: 2, @function, @function:2 or line:12")
+    group.add_argument(
+        "--nest",
+        metavar="WHICH",
+        help="only this nest: 2, @function, @function:2 or line:12; 2-4 takes those nests as one region",
+    )
 
 
 def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Options.factors) -> Options:
@@ -31,6 +36,7 @@ def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Optio
         factors=factors,
         assume_no_alias=arguments.assume_no_alias,
         node_limit=arguments.node_limit,
+        require_proof=arguments.require_proof,
     )
     options.check()
     return options

@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from eqloop.cost.context import Body
 from eqloop.cost.target import Cache, Target
 from eqloop.cost.workload import Stream, Traffic, Workload
 
-# For each run under a term, how many iterations of each loop it covers.
-Reach: TypeAlias = tuple[tuple[int, tuple[tuple[str, float], ...]], ...]
+# For each leaf under a term, how many iterations of each loop it covers.
+Reach: TypeAlias = tuple[tuple[Body, tuple[tuple[str, float], ...]], ...]
 _WAY_BYTES = 4096  # addresses this far apart compete for the same few slots
 _TRACKED_STREAMS = 24  # that a prefetcher can follow at once
 _LINES_TO_TRAIN = 8  # of a stream, before the prefetcher is ahead of it
@@ -30,30 +31,38 @@ class _Footprint(NamedTuple):
 
 
 class Caches:
-    def __init__(self, workloads: dict[int, Workload], target: Target) -> None:
-        self._workloads = workloads
+    def __init__(self, workload: Callable[[Body], Workload], runs: Iterable[Body], target: Target) -> None:
+        self._workload = workload
         self._target = target
         self._footprints = cache(self._find_footprints)
         self._footprint = cache(self._find_footprint)
-        self._traffic: dict[Stream, Traffic] = {}
-        for workload in workloads.values():
-            for stream, traffic in workload.streams.items():
-                merged = self._traffic.setdefault(stream, Traffic())
-                merged.loaded |= traffic.loaded
-                merged.stored |= traffic.stored
-        self._streams = list(self._traffic)
-        # Sibling loops that step through one array in the same way are taken to cover the same elements.
-        regions: dict[Hashable, int] = {}
-        self._numbers: dict[int, list[tuple[int, int]]] = {}  # for each run, its streams and their regions
-        for run, workload in workloads.items():
-            seen = Counter[Hashable]()
-            for stream in workload.streams:
-                number, way = self._streams.index(stream), (stream.array, *sorted(x for _, x in stream.strides))
-                seen[way] += 1
-                self._numbers.setdefault(run, []).append((number, regions.setdefault((way, seen[way]), number)))
+        self._streams: list[tuple[Stream, Traffic]] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._areas: dict[Hashable, int] = {}
+        self._traffic: dict[Stream, Traffic] = {}  # of all the source's runs together
+        for stream, traffic in (entry for run in runs for entry in workload(run).streams.items()):
+            merged = self._traffic.setdefault(stream, Traffic())
+            merged.loaded |= traffic.loaded
+            merged.stored |= traffic.stored
+        self._streams_of = cache(self._find_streams)
         self.lost_between = cache(self._lost_between)
         self.lost_reuse = cache(self._lost_reuse)
         self._total = math.inf
+
+    def _find_streams(self, body: Body) -> list[tuple[int, int]]:
+        """The numbers of its streams, each with that of the area of memory that it covers."""
+        found, seen = [], Counter[Hashable]()
+        for stream, own in self._workload(body).streams.items():
+            traffic = own if body.bindings else self._traffic[stream]
+            number = self._numbers.setdefault(
+                (stream, frozenset(traffic.loaded), frozenset(traffic.stored)), len(self._numbers)
+            )
+            self._streams += [(stream, traffic)] if number == len(self._streams) else []
+            # Sibling loops that step through one array in the same way are taken to cover the same elements.
+            way = (stream.array, *sorted(stride for _, stride in stream.strides))
+            seen[way] += 1
+            found.append((number, self._areas.setdefault((way, seen[way]), number)))
+        return found
 
     def first_touch(self, whole: Reach) -> float:
         """A nest finds its data in the nearest cache that holds all of it."""
@@ -93,7 +102,7 @@ class Caches:
                     # The loop lengthens more runs than a prefetcher follows, so each new line starts a stream.
                     resumed = min(trips * part.runs, all_of_it.lines) - all_of_it.runs
                     late = min(max(0.0, resumed) * _LINES_TO_TRAIN, all_of_it.lines)
-                    distant = misses(min(self._total, 2 * self._streams[number].array_bytes), level)
+                    distant = misses(min(self._total, 2 * self._streams[number][0].array_bytes), level)
                     cycles += (1 - missing) * untracked * distant * late * level.restart_cycles
         return cycles
 
@@ -104,18 +113,17 @@ class Caches:
 
     def _find_footprints(self, reach: Reach) -> dict[int, _Footprint]:
         found: dict[int, _Footprint] = {}
-        for run, extents in reach:
+        for body, extents in reach:
             covered = dict(extents)
-            for number, region in self._numbers.get(run, ()):
+            for number, area in self._streams_of(body):
                 footprint = self._footprint(
-                    number, tuple(covered.get(x, 1.0) for x, _ in self._streams[number].strides)
+                    number, tuple(covered.get(x, 1.0) for x, _ in self._streams[number][0].strides)
                 )
-                found[region] = max(found.get(region, footprint), footprint)
+                found[area] = max(found.get(area, footprint), footprint)
         return found
 
     def _find_footprint(self, number: int, extents: tuple[float, ...]) -> _Footprint:
-        stream, line = self._streams[number], self._target.line_bytes
-        traffic = self._traffic[stream]
+        (stream, traffic), line = self._streams[number], self._target.line_bytes
         offsets = sorted(traffic.loaded | traffic.stored)
         axes = [
             (abs(stride), extent) for (_, stride), extent in zip(stream.strides, extents, strict=True) if extent > 1

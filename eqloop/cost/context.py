@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from eqloop.egraph.terms import Statements
+
 _LONG_ENOUGH = 64  # iterations over which a hoisted load no longer counts
 
 
@@ -25,10 +27,34 @@ class Enclosing(NamedTuple):
     is_simple: bool  # its index is one that LLVM can vectorize over
 
 
+class Binding(NamedTuple):
+    """A source loop's index that follows another loop's, as after fusion: `loop = rate * leader + offset`."""
+
+    loop: str
+    leader: str
+    rate: int
+    offset: int
+
+
+class Body(NamedTuple):
+    """A leaf, with the bindings above it, outermost first."""
+
+    leaf: Statements
+    bindings: tuple[Binding, ...] = ()
+
+
+def leader(loop: str, bindings: tuple[Binding, ...]) -> str:
+    """The loop that moves this one's index."""
+    for binding in reversed(bindings):
+        loop = binding.leader if binding.loop == loop else loop
+    return loop
+
+
 class Context(NamedTuple):
     copies: tuple[Copies, ...] = ()  # outermost first
     loops: tuple[Enclosing, ...] = ()  # innermost first
     crowding: float = 1  # the values that the nearest loop holds, over those that it holds for this statement
+    bindings: tuple[Binding, ...] = ()
 
     def inside(self, loop: Enclosing, copies: tuple[Copies, ...]) -> Context:
         kept, iterations = [loop], loop.trips
@@ -37,7 +63,7 @@ class Context(NamedTuple):
                 break
             kept.append(outer)
             iterations *= outer.trips
-        return Context(copies, tuple(kept))
+        return Context(copies, tuple(kept), bindings=self.bindings)
 
     def with_copies(self, copies: Copies) -> Context:
-        return Context((*self.copies, copies), self.loops, self.crowding)
+        return self._replace(copies=(*self.copies, copies))

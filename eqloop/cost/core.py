@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, MOST_HELD_PLACES, column_blocks
+from eqloop.analysis.lanes import LONGEST_SHUFFLED_STRIDE, MOST_HELD_ELEMENTS, column_blocks
 from eqloop.cost.caches import misses
 from eqloop.cost.context import Context, Copies
 from eqloop.cost.target import Target
@@ -15,7 +15,7 @@ from eqloop.cost.workload import Stream, Traffic, Workload
 _OPAQUE_CYCLES = 10
 _CALL_CYCLES = 20
 _ADDRESS_REGISTERS = 11
-_MOST_LISTED_PLACES = 512
+_MOST_LISTED_OFFSETS = 512
 
 
 class CoreCycles(NamedTuple):
@@ -106,7 +106,7 @@ class Tally:
 
     def _count_stream(self, stream: Stream, traffic: Traffic) -> None:
         strides, copies = dict(stream.strides), self._context.copies
-        offsets, repeats = self._places(traffic.loaded, strides)
+        offsets, repeats = self._offsets(traffic.loaded, strides)
         loaded, stored = len(offsets) * repeats, len(traffic.stored) * self._times(strides)
         if not self._shares and self._workload.stores and not any(x.kind == "llvm" for x in copies):
             loaded, stored = len(traffic.loaded) * self._copies, len(traffic.stored) * self._copies
@@ -117,9 +117,9 @@ class Tally:
             # It loads whole groups of interleaved elements, and stores those that have no gap.
             group = stride // stream.element_bytes
             loads, shuffles = group * len({x // stride for x in offsets}) / max(len(offsets), 1), group - 1
-            if len({x % stride for x in self._places(traffic.stored, strides)[0]}) == group:
+            if len({x % stride for x in self._offsets(traffic.stored, strides)[0]}) == group:
                 stores, store_shuffles = 1, group - 1
-        if stored * int(stores) > MOST_HELD_PLACES:
+        if stored * int(stores) > MOST_HELD_ELEMENTS:
             share = 1
         self.loads += loaded * loads * share
         self.stores += stored * stores * share
@@ -176,7 +176,7 @@ class Tally:
         if is_close and not vector.masked and not traffic.stored:
             return abs(stride) / size * 1.5, lanes, abs(stride) / size
         # The emitter transposes the copies that it makes, and cannot see those that LLVM will.
-        offsets = self._places(traffic.loaded, dict(stream.strides), by_llvm=False)[0]
+        offsets = self._offsets(traffic.loaded, dict(stream.strides), by_llvm=False)[0]
         blocks = [count for _, count in column_blocks({offset // size for offset in offsets}, lanes)]
         shuffles = sum(lanes - count + count * math.log2(count) for count in blocks)
         return lanes * len(blocks) / max(len(offsets), 1), lanes, shuffles / max(len(offsets), 1)
@@ -191,13 +191,13 @@ class Tally:
                 break
         self.reused += max(0, min(len(traffic.loaded) * self._times(strides) - loaded, loaded)) / 2
 
-    def _places(self, offsets: set[int], strides: dict[str, int], by_llvm: bool = True) -> tuple[set[int], int]:
+    def _offsets(self, offsets: set[int], strides: dict[str, int], by_llvm: bool = True) -> tuple[set[int], int]:
         """The offsets of all the copies; if they are too many to list, some of them and how often they repeat."""
         repeats = 1
         for copies in reversed(self._context.copies):
             if copies.loop not in strides or not offsets or (copies.kind == "llvm" and not by_llvm):
                 continue
-            if len(offsets) * copies.number > _MOST_LISTED_PLACES:
+            if len(offsets) * copies.number > _MOST_LISTED_OFFSETS:
                 repeats *= copies.number
             elif copies.number > 1:
                 step = strides[copies.loop] * copies.lanes * self._inner_extent(copies)

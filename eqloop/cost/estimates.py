@@ -9,11 +9,11 @@ from functools import cache
 from statistics import fmean
 
 from eqloop.analysis.linear import Atom, Linear, Variable
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import Symbol
+from eqloop.egraph.terms import Expr, Int, Var
 from eqloop.loops.model import Loop
 from eqloop.mlir.types import shaped
-from eqloop.search.terms import Expr, Int, Var
 
 _POINTS = range(24)
 # A dimension of unknown size, by how many such the array has. Odd, so that rows are not taken to be aligned.
@@ -46,13 +46,13 @@ def _position(point: int, depth: int) -> float:
 
 
 class Estimates:
-    def __init__(self, analysis: NestAnalysis) -> None:
+    def __init__(self, analysis: RegionAnalysis) -> None:
         self._analysis = analysis
         self._trips: dict[str, list[int]] = {}
         self._indices: dict[Variable, list[int]] = {}
         self._samples = cache(self._sample)
         self.mean = cache(self._mean)
-        for loop in analysis.nest.loops.values():
+        for loop in analysis.region.loops.values():
             self._enter(loop)
 
     def _enter(self, loop: Loop) -> None:
@@ -89,6 +89,10 @@ class Estimates:
             return Linear(min(max(unknown, atom.low), atom.high))
 
         return expression.substitute(sampled).constant
+
+    def offset(self, expression: Expr) -> int:
+        """Its value where every variable and every unknown first index is 0."""
+        return self._samples(expression)[0]
 
     def _mean(self, expression: Expr) -> float:
         return float(expression) if isinstance(expression, int) else max(0.0, fmean(self._samples(expression)))

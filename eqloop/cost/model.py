@@ -7,29 +7,31 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.cost.caches import Caches, Reach
-from eqloop.cost.context import Context, Copies, Enclosing
+from eqloop.cost.context import Binding, Body, Context, Copies, Enclosing, leader
 from eqloop.cost.core import CoreCycles
 from eqloop.cost.estimates import Estimates
 from eqloop.cost.llvm import run_cycles
 from eqloop.cost.target import Target
 from eqloop.cost.workload import LLVM_UNROLLS, Workload
-from eqloop.search.facts import source_range
-from eqloop.search.terms import (
+from eqloop.egraph.motion import Motion
+from eqloop.egraph.source import source_range
+from eqloop.egraph.terms import (
     Binder,
     By,
     Choice,
     For,
     Jammed,
+    Let,
     Seq,
     Statements,
-    Step,
     Term,
     Var,
     Vector,
     children,
-    steps_of,
+    mentions,
+    walk,
 )
 
 _LOOP_SIZE = 3
@@ -74,18 +76,19 @@ _COMPUTE, _LATENCY, _MEMORY, _SPILLS, _REMAINDERS, _CODE = range(len(Cost._field
 
 
 class CostModel:
-    def __init__(self, analysis: NestAnalysis, target: Target) -> None:
-        self._analysis, self._target, self._loops = analysis, target, analysis.nest.loops
+    def __init__(self, analysis: RegionAnalysis, target: Target) -> None:
+        self._analysis, self._target, self._loops = analysis, target, analysis.region.loops
         self._estimates = Estimates(analysis)
-        self._workloads = {run.number: Workload(analysis, run, target) for run in analysis.nest.root.runs}
-        self._caches = Caches(self._workloads, target)
+        self._workload = cache(lambda body: Workload(analysis, body, target))
+        runs = {run: Body(Statements(run.number)) for run in analysis.region.runs}
+        self._caches = Caches(self._workload, runs.values(), target)
+        self._binding = cache(self._find_binding)
         self._run_cycles = cache(self._find_run_cycles)
         self._scaled = cache(self._scale)
         self._reaches: dict[Term, Reach] = {}
         self._ragged = {name: {x.name for x in analysis.variation.of_range(loop)} for name, loop in self._loops.items()}
         whole = tuple(
-            (run.number, tuple(sorted((x.name, self.trips(x.name)) for x in run.loop.path)))
-            for run in analysis.nest.root.runs
+            (body, tuple(sorted((x.name, self.trips(x.name)) for x in run.loop.path))) for run, body in runs.items()
         )
         self.first_touch = self._caches.first_touch(whole)
 
@@ -96,7 +99,7 @@ class CostModel:
         terms = self.bill(variant, Context()).terms
         billed = math.fsum(terms)
         terms[_MEMORY] += self._with_first_touch(billed) - billed
-        if any(map(_is_a_risk, steps_of(variant))):
+        if any(map(_is_a_risk, walk(variant))):
             terms[_CODE] += self.changed(billed) - math.fsum(terms)
         return Cost(*terms)
 
@@ -114,12 +117,12 @@ class CostModel:
         self._walk(term, context, 1.0, 1, False, bill)
         return bill
 
-    def _find_run_cycles(self, run: int, context: Context) -> CoreCycles:
-        return run_cycles(self._workloads[run], context, self._target)
+    def _find_run_cycles(self, leaf: Statements, context: Context) -> CoreCycles:
+        return run_cycles(self._workload(Body(leaf, context.bindings)), context, self._target)
 
     def _walk(self, term: Term, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
         if isinstance(term, Statements):
-            core = self._run_cycles(term.run, context)
+            core = self._run_cycles(term, context)
             bill.size += core.size * copies
             code = (core.compute + core.latency) * min(core.size, 10_000) * _CYCLES_PER_OP_AND_CYCLE
             for slot, cycles in (
@@ -133,9 +136,13 @@ class CostModel:
             bill.holes.append(Hole(term, context, times, copies))
         elif isinstance(term, Seq):
             self._sequence(term, context, times, copies, left_over, bill)
+        elif isinstance(term, Let):
+            inside = context._replace(bindings=context.bindings + self._binding(term))
+            self._walk(term.body, inside, times, copies, left_over, bill)
         elif not isinstance(term, Binder):
-            is_charged = isinstance(term, By) and _is_a_risk(term.step)
-            self._walk(term.body, context, times * (1 + _STEP_SHARE * is_charged), copies, left_over, bill)
+            self._walk(
+                term.body, context, times * (1 + _STEP_SHARE if _is_a_risk(term) else 1), copies, left_over, bill
+            )
         elif _is_empty(term):
             return
         elif isinstance(term, For):
@@ -147,7 +154,7 @@ class CostModel:
         parts = [part for part in term.parts if not _is_empty(part)]
         reaches = [self._reach(part) for part in parts]
         # A part that does the same statements as the one before it is its remainder.
-        if len(parts) == 2 and all(reaches) and reaches[0][0][0] == reaches[1][0][0]:
+        if len(parts) == 2 and all(reaches) and {x for x, _ in reaches[0]} == {x for x, _ in reaches[1]}:
             main, rest = (math.prod(extent for _, extent in reach[0][1]) for reach in reaches)
             # With no loop of their own, the two share the registers of the loop around them.
             if context.loops and isinstance(parts[0], For) and parts[0].range.trips == 1:
@@ -158,7 +165,7 @@ class CostModel:
         for part in parts:
             self._walk(part, context, times, copies, left_over, bill)
         if len(parts) > 1:
-            sweeps = tuple(self._scaled(reach, _lanes(context)) for reach in reaches)
+            sweeps = tuple(self._in_context(reach, context) for reach in reaches)
             bill.terms[_MEMORY] += times * _sequential(context) * self._caches.lost_between(sweeps)
 
     def _copies(self, term: Binder, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
@@ -173,7 +180,7 @@ class CostModel:
             new = Copies(name, kind, count if isinstance(count, int) else 1)
             if not new.in_step:
                 bill.terms[_MEMORY] += times * _sequential(context) * self._lost_reuse(term, new.number, context)
-        if term.var.kind == "Fused":
+        if term.var.kind == "Coalesced":
             times *= 1.5  # its copies have no constant distance to share anything over
         size = bill.size
         self._walk(term.body, context.with_copies(new), times, copies, left_over, bill)
@@ -194,14 +201,15 @@ class CostModel:
         ):
             self._copies(term, context, times, copies, left_over, bill)
             return
-        ragged = tuple(x for x in context.copies if x.kind == "jammed" and x.loop in self._ragged[var.loops[-1]])
+        followed = {leader(name, context.bindings) for name in self._ragged[var.loops[-1]]}
+        ragged = tuple(x for x in context.copies if x.kind == "jammed" and x.loop in followed)
         # Blocks that start at different indices have nothing in common.
         splits = var.kind == "Pieces" or (var.kind != "Index" and not isinstance(term.range.first, int))
         kept = tuple(x for x in context.copies if x.in_step and not (x in ragged and splits))
         apart = math.prod(x.number for x in context.copies if x not in kept)
         trips, times = self._estimates.mean(count), times * apart
         copies *= math.prod(x.number for x in context.copies if x not in kept and x.kind != "llvm")
-        is_joined = _is_fused(var)
+        is_joined = var.holds("Coalesced")
         inside = context.inside(Enclosing(var.loops, trips, not is_joined and var.kind != "Blocks"), kept)
         entry = self._target.loop_entry_cycles * (_UNKNOWN_ENTRY_WEIGHT if self._may_be_short(term) else 1)
         entry += trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
@@ -212,7 +220,7 @@ class CostModel:
         if ragged and not splits:
             lanes = math.prod(x.number for x in ragged)
             block = dict(self._reach(term.body)[0][1]).get(var.loops[-1], 1.0)
-            fringe = Context(tuple(x for x in kept if x not in ragged), inside.loops)
+            fringe = inside._replace(copies=tuple(x for x in kept if x not in ragged))
             bill.terms[_REMAINDERS] += times * lanes * self._target.loop_entry_cycles
             self._walk(term.body, fringe, times * lanes * (lanes - 1) / 2 / block, copies * lanes, True, bill)
 
@@ -223,18 +231,31 @@ class CostModel:
 
     def _unrolled_size(self, term: Term) -> float:
         reach = self._reach(term)
-        sizes = [self._workloads[run].size * math.prod(extent for _, extent in extents) for run, extents in reach]
+        sizes = [self._workload(body).size * math.prod(extent for _, extent in extents) for body, extents in reach]
         return max(math.fsum(sizes), 1)
 
     def _lost_reuse(self, term: Binder, trips: float, context: Context) -> float:
-        lanes = _lanes(context)
-        iteration = self._scaled(self._reach(term.body), lanes)
-        return self._caches.lost_reuse(trips, iteration, self._scaled(self._reach(term), lanes))
+        iteration, whole = (self._in_context(self._reach(part), context) for part in (term.body, term))
+        return self._caches.lost_reuse(trips, iteration, whole)
+
+    def _in_context(self, reach: Reach, context: Context) -> Reach:
+        return self._scaled(_bound(reach, context.bindings), _lanes(context))
+
+    def _find_binding(self, term: Let) -> tuple[Binding, ...]:
+        """Nothing if the value is fixed, or is not a steady function of one variable."""
+        followed = {leaf.operands[0] for leaf in mentions(term.value) if leaf.kind == "Val"}
+        var = followed.pop() if len(followed) == 1 else None
+        if not isinstance(var, Var) or term.var.kind != "Index":
+            return ()
+        rate = Motion.of(self._analysis, var).inside(term).rates.get(term.var)
+        return (Binding(term.var.loops[0], var.loops[-1], rate, self._estimates.offset(term.value)),) if rate else ()
 
     def _reach(self, term: Term) -> Reach:
         if term not in self._reaches:
             if isinstance(term, Statements):
-                reach: Reach = ((term.run, ()),)
+                reach: Reach = ((Body(term), ()),)
+            elif isinstance(term, Let):
+                reach = _bound(self._reach(term.body), self._binding(term))
             elif isinstance(term, By):
                 reach = self._reach(term.before)
             elif isinstance(term, Binder):
@@ -257,25 +278,30 @@ class CostModel:
     @staticmethod
     def _scale(reach: Reach, factors: tuple[tuple[str, float], ...]) -> Reach:
         scaled = []
-        for run, extents in reach:
+        for body, extents in reach:
             covered = dict(extents)
             for name, factor in factors:
                 covered[name] = covered.get(name, 1.0) * factor
-            scaled.append((run, tuple(sorted(covered.items()))))
+            scaled.append((body, tuple(sorted(covered.items()))))
         return tuple(scaled)
 
 
-def _is_a_risk(step: Step) -> bool:
-    """Flattening only ever removes work."""
-    return step.rule != "flatten"
+def _bound(reach: Reach, bindings: tuple[Binding, ...]) -> Reach:
+    return tuple((Body(body.leaf, bindings + body.bindings), x) for body, x in reach) if bindings else reach
+
+
+def _is_a_risk(term: Term) -> bool:
+    """Whether it is a step. One that only lays rows end to end does not count, since that only ever removes work."""
+    if not isinstance(term, By):
+        return False
+    after = term.body
+    while isinstance(after, By | Choice):
+        after = after.before if isinstance(after, By) else after.forms[0]
+    return not (isinstance(after, For) and after.var.kind == "Flat")
 
 
 def _is_empty(term: Term) -> bool:
     return isinstance(term, Binder) and term.range.trips == 0
-
-
-def _is_fused(var: Var) -> bool:
-    return var.kind == "Fused" or any(map(_is_fused, var.parts))
 
 
 def _lanes(context: Context) -> tuple[tuple[str, float], ...]:

@@ -1,19 +1,22 @@
-"""What the cost model needs to know of each run of statements, whatever the loops around it become."""
+"""What the cost model needs to know of each leaf, whatever the loops around it become."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from eqloop.analysis import ordering
+from eqloop.analysis import reductions
 from eqloop.analysis.aliasing import element_bytes
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Compound, Linear
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import Symbol, symbols
+from eqloop.cost.context import Body, leader
 from eqloop.cost.estimates import TYPICAL_SIZE, typical_size
 from eqloop.cost.target import Target
-from eqloop.loops.model import Loop, Run, Yield
+from eqloop.egraph.leaves import end_of, items_of
+from eqloop.loops.model import Loop, Yield
 from eqloop.loops.purity import is_pure, is_speculatable
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
@@ -64,19 +67,22 @@ class Recurrence:
 
 
 class Workload:
-    def __init__(self, analysis: NestAnalysis, run: Run, target: Target) -> None:
-        self._analysis, self._target, self.run = analysis, target, run
+    def __init__(self, analysis: RegionAnalysis, body: Body, target: Target) -> None:
+        end = end_of(body.leaf, analysis.region)
+        self._analysis, self._target, self.run, self._bindings = analysis, target, end.run, body.bindings
+        self._items = items_of(end)
+        self._operations = [item for item in self._items if isinstance(item, Operation)]
         self.streams: dict[Stream, Traffic] = {}
         self.work: list[Work] = []
         self.opaque = 0  # ops whose cost the model cannot see, and so cannot change
-        self.size = sum(1 for statement in run.operations for _ in statement.walk())
+        self.size = sum(1 for statement in self._operations for _ in statement.walk())
         effects = analysis.effects
-        self._accesses = [x for op in run.operations for inner in op.walk() for x in effects.accesses.get(inner, ())]
+        self._accesses = [x for op in self._operations for inner in op.walk() for x in effects.accesses.get(inner, ())]
         for access in self._accesses:
             self._add_access(access)
         self._add_work()
         self.recurrences = self._memory_recurrences() + self._cell_recurrences()
-        self.long_inner_loops = [loop.name for loop in run.loop.inner if not self._llvm_unrolls(loop)]
+        self.long_inner_loops = [loop.name for loop in self.run.loop.inner if not self._llvm_unrolls(loop)]
         self.stores = any(traffic.stored for traffic in self.streams.values())
 
     def looks_dependent(self, loop: str) -> bool:
@@ -87,36 +93,47 @@ class Workload:
         stored = [stream for stream, traffic in self.streams.items() if traffic.stored]
         others = [x for x in self.streams if any(x is not stream and x.array is stream.array for stream in stored)]
         stands_still = any(loop not in dict(other.strides) for other in others)
-        return stands_still or (
-            bool(others) and not ordering.independent(self._analysis, self._analysis.nest.loops[loop])
-        )
+        source = self._analysis.region.loops[loop]
+        return stands_still or (bool(others) and not (source.reduces or self._analysis.dependences.carried_by(source)))
 
     def _llvm_unrolls(self, loop: Loop) -> bool:
         count, ops = self._analysis.extent(loop).count, sum(len(run.operations) for run in loop.runs)
         return not loop.inner and count is not None and count * ops <= LLVM_UNROLLS
 
     def _follows(self, value: Value) -> frozenset[str]:
-        return frozenset(loop.name for loop in self._analysis.lane_variation.of(value))
+        return self._leaders(self._analysis.lane_variation.of(value))
+
+    def _leaders(self, loops: Iterable[Loop]) -> frozenset[str]:
+        return frozenset(leader(loop.name, self._bindings) for loop in loops)
+
+    def _bound(self, subscript: Linear) -> Linear:
+        """In terms of the loops that move it."""
+        for binding in reversed(self._bindings):
+            own, followed = (
+                self._analysis.bounds.exact(self._analysis.region.loops[x].header.index) for x in binding[:2]
+            )
+            subscript = subscript.substitute({own.atom: followed * binding.rate + binding.offset}.get)
+        return subscript
 
     def _add_access(self, access: Access) -> None:
         type_ = shaped(access.memref.type)
         if type_ is None or access.subscripts is None:
             return
-        size = element_bytes(type_) or 8
+        size, subscripts = element_bytes(type_) or 8, list(map(self._bound, access.subscripts))
         sizes = [typical_size(type_.shape) if extent is None else extent for extent in type_.shape]
         rows = [
             size * (stride or math.prod(sizes[axis + 1 :])) for axis, stride in enumerate(type_.strides[: len(sizes)])
         ]
         strides: dict[str, int] = dict.fromkeys(self._follows(access.memref), _SCATTERED)
-        for subscript, row in zip(access.subscripts, rows, strict=False):
+        for subscript, row in zip(subscripts, rows, strict=False):
             for name, slope in self._slopes(subscript).items():
                 strides[name] = strides.get(name, 0) + (_SCATTERED if slope is None else slope * row)
-        shape = tuple(frozenset(subscript.terms.items()) for subscript in access.subscripts)
+        shape = tuple(frozenset(subscript.terms.items()) for subscript in subscripts)
         moving = tuple(sorted((name, stride) for name, stride in strides.items() if stride))
-        across = frozenset(name for subscript in access.subscripts[:-1] for name in self._slopes(subscript))
+        across = frozenset(name for subscript in subscripts[:-1] for name in self._slopes(subscript))
         stream = Stream(access.base, shape, moving, size, float(size * math.prod(sizes)), None in type_.strides, across)
         traffic = self.streams.setdefault(stream, Traffic())
-        offset = sum(subscript.constant * row for subscript, row in zip(access.subscripts, rows, strict=False))
+        offset = sum(subscript.constant * row for subscript, row in zip(subscripts, rows, strict=False))
         if access.writes:
             traffic.stored.add(offset)
         elif offset not in traffic.stored:
@@ -125,7 +142,7 @@ class Workload:
     def _slopes(self, subscript: Linear) -> dict[str, int | None]:
         slopes: dict[str, int | None] = {}
         for atom, k in subscript.terms.items():
-            if isinstance(atom, Symbol) and (loop := self._analysis.nest.loop_of.get(atom.value)):
+            if isinstance(atom, Symbol) and (loop := self._analysis.region.loop_of.get(atom.value)):
                 slopes[loop.name] = k * (self._analysis.extent(loop).step.number or 1)
                 continue
             is_product = isinstance(atom, Compound) and atom.kind == "mul"
@@ -135,10 +152,10 @@ class Workload:
 
     def _add_work(self) -> None:
         written = {access.base for access in self._accesses if access.writes}
-        everywhere = frozenset(loop.name for loop in self.run.loop.path)
+        everywhere = self._leaders(self.run.loop.path)
         changing: set[Value] = set()  # from memory that the run itself changes
         loaded: set[Value] = set()
-        for op in self.run.operations:
+        for op in self._operations:
             access = self._analysis.effects.plain(op)
             if (access is not None and access.base in written) or not changing.isdisjoint(op.operands):
                 changing.update(op.results)
@@ -159,7 +176,7 @@ class Workload:
         if len(op.results) != 1 or not is_speculatable(op):
             return False
         form = self._analysis.bounds.subscript(op.results[0])
-        indices = self._analysis.nest.loop_of
+        indices = self._analysis.region.loop_of
         steady = all(value in indices or not self._follows(value) for value in symbols(form))
         return (
             steady
@@ -170,7 +187,7 @@ class Workload:
     def _chain(self, start: Value, end: Value) -> list[Operation] | None:
         """The slowest path of ops from one value to the other."""
         slowest: dict[Value, tuple[float, list[Operation]]] = {start: (0, [])}
-        for op in self.run.operations:
+        for op in self._operations:
             if reached := [slowest[value] for value in op.operands if value in slowest]:
                 latency, path = max(reached, key=lambda entry: entry[0])
                 slowest |= dict.fromkeys(op.results, (latency + self._latency(op), [*path[-63:], op]))
@@ -191,7 +208,7 @@ class Workload:
         for store in [access for access in plain if access.writes][:16]:
             follows = frozenset().union(*(self._follows(value) for value in store.op.operands[1:]))
             for load in [x for x in plain if not x.writes and x.memref is store.memref][:16]:
-                along = frozenset(loop.name for loop in self.run.loop.path if self._rereads(load, store, loop))
+                along = self._leaders(loop for loop in self.run.loop.path if self._rereads(load, store, loop))
                 if along and (chain := self._chain(load.op.results[0], store.op.operands[0])) is not None:
                     # LLVM makes a reduction of a sum in memory if no other store can come between.
                     is_alone = load.subscripts == store.subscripts and sum(x.writes for x in self._accesses) == 1
@@ -206,22 +223,22 @@ class Workload:
         return tuple(x.substitute(lambda atom: advanced.get(atom)) for x in load.subscripts or ()) == store.subscripts  # type: ignore[arg-type]
 
     def _cell_recurrences(self) -> list[Recurrence]:
-        found, nest = [], self._analysis.nest
-        for statement in (x for x in self.run.statements if isinstance(x, Yield)):
+        found, region = [], self._analysis.region
+        for statement in (x for x in self._items if isinstance(x, Yield)):
             for cell, value in list(zip(statement.cells, statement.values, strict=True))[:64]:
-                along = frozenset(loop.name for loop in self.run.loop.path if cell in loop.cells)
-                follows = frozenset(loop.name for loop in self.run.loop.path) - along
-                starts = [x for x in self.run.loop.op.body.arguments if nest.cell_of.get(x) is cell]
+                along = self._leaders(loop for loop in self.run.loop.path if cell in loop.cells)
+                follows = self._leaders(self.run.loop.path) - along
+                starts = [x for x in self.run.loop.op.body.arguments if region.cell_of.get(x) is cell]
                 chain = (self._chain(starts[0], value) if starts else None) or []
                 latency = math.fsum(map(self._latency, chain)) if starts else self._target.add_latency
-                loose = _llvm_regroups(chain) and ordering.regroupable(self._analysis, self.run.loop) is None
+                loose = _llvm_regroups(chain) and reductions.regrouping_obstacle(self.run.loop) is None
                 found.append(Recurrence(along, follows, latency, True, loose))
         return found
 
 
 def _llvm_regroups(chain: list[Operation]) -> bool:
     """The NaN-aware ops may reach it as compares and selects, which it does not see as a reduction."""
-    return all(ordering.reassociates(op) and op.name not in _NAN_AWARE for op in chain)
+    return all(reductions.reassociates(op) and op.name not in _NAN_AWARE for op in chain)
 
 
 def _kind(op: Operation) -> str:

@@ -1,24 +1,36 @@
-"""Why a nest came out as it did: the winner, the runner-up, and what became of each rule on each loop."""
+"""Why a region came out as it did: the winner, the runner-up, and what became of each rule on each loop."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from eqloop.analysis.vectors import widest_bits
-from eqloop.driver.choice import Contest, hold_contest
-from eqloop.driver.options import Options
-from eqloop.driver.variants import Variant
-from eqloop.loops.model import Loop
-from eqloop.search.egraph import engine_for
-from eqloop.search.facts import Facts
-from eqloop.search.offers import offer_step
-from eqloop.search.refusals import find_refusals
+from eqloop.egraph.agenda import Agenda
+from eqloop.egraph.engine import engine_for
+from eqloop.egraph.facts import Facts
+from eqloop.egraph.names import LoopName
+from eqloop.egraph.refusals import find_refusals
+from eqloop.egraph.rules import STAGES
+from eqloop.egraph.terms import By, Choice, Step, Term
+from eqloop.egraph.vectors import widest_bits
+from eqloop.search.automatic import Search
+from eqloop.search.options import Options
+from eqloop.search.positions import Position, positions_in, steps_at
+from eqloop.search.ranking import Ranking, rank
 from eqloop.search.space import Space, choices_in
-from eqloop.search.terms import By, Choice, Step, Term
+from eqloop.search.variants import Variant
 
-_TYPICAL_FACTOR, _TYPICAL_TILE = 4, 32
+_TYPICAL_FACTOR = 4
+_TYPICAL = {"VECTORS": 1, "SIZE": 32, "SHIFT": 0, "STATEMENT": 2, "NUMBER": 1}
+_WITHOUT_VALUE = {
+    "INNER": "there is no loop inside it",
+    "OUTER": "there is no loop around it",
+    "NEXT": "no loop directly follows it",
+    "LOOP": "there is no loop inside it or around it",
+    "RUN": "its body is one run of statements",
+    "LANES": "the target has no vectors",
+}
 
 
 @dataclass(frozen=True)
@@ -40,41 +52,66 @@ class Explanation:
     loops: dict[tuple[str, int], list[Outcome]]  # by name and line
 
 
-def explain_nest(facts: Facts, options: Options) -> Explanation:
-    contest = hold_contest(facts, options)
-    chosen, nest = contest.ranking[0], facts.nest
-    trials = {loop: list(_trials(facts, loop, options)) for loop in nest.loops.values()}
-    outcomes: dict[tuple[str, int], list[Outcome]] = {(loop.name, nest.line_of(loop.op)): [] for loop in trials}
-    # Each rule is tried by itself, so that the answer is about the loops as they are written.
-    for rule in filter(options.allows, options.rulebook.names):
-        engine = engine_for(options.rulebook.only([rule]))
-        own = {loop: [step for step in steps if step.rule == rule] for loop, steps in trials.items()}
-        offers = [offer_step(step) for steps in own.values() for step in steps if step.arguments]
-        with engine.saturated(facts, offers, options.node_limit) as saturation:
-            refusals, _ = find_refusals(engine, facts, {rule})
-        legal = _steps_in(saturation.root)
-        for (loop, steps), found in zip(own.items(), outcomes.values(), strict=True):
-            found.append(_outcome(rule, loop, steps, contest, saturation.root, legal, refusals))
-    stops = [saturation.stop_reason for saturation in contest.search.saturations]
-    remarks = [f"%{loop}: {message}" for loop, message in contest.decision.remarks]
-    runner_up = next(iter(contest.ranking[1:]), None)
-    return Explanation(nest.function, nest.line, contest.original, chosen, runner_up, stops, remarks, outcomes)
+def explain_region(facts: Facts, options: Options) -> Explanation:
+    ranking, region = rank(Search(facts, options)), facts.region
+    stops = [saturation.stop_reason for saturation in ranking.search.saturations]
+    positions = list(positions_in(facts.source, region))
+    by_rule = [list(_outcomes(ranking, rule, positions)) for rule in options.rulebook.names if options.allows(rule)]
+    loops = {
+        (position.loop.name, region.line_of(region.loops[position.loop.name].op)): [found[at] for found in by_rule]
+        for at, position in enumerate(positions)
+    }
+    remarks = [f"%{loop}: {message}" for loop, message in ranking.decision.remarks]
+    chosen, *others = ranking.variants
+    runner_up = next((variant for variant in others if variant.is_allowed), None)
+    return Explanation(region.function, region.line, ranking.original, chosen, runner_up, stops, remarks, loops)
 
 
-def _trials(facts: Facts, loop: Loop, options: Options) -> Iterator[Step]:
-    """Typical steps of each rule, by which to tell whether it can apply to the loop at all."""
-    extent = facts.analysis.extent(loop)
-    factor = min(_TYPICAL_FACTOR, max(extent.most, 1))
-    for rule in ("unroll", "cleanup-split", "parallel-unroll", "unroll-and-jam"):
-        yield Step(rule, loop.name, (factor,))
-    for inner in (child for child in loop.body if isinstance(child, Loop)):
-        yield from (Step(rule, loop.name, (inner.name,)) for rule in ("coalesce", "flatten", "interchange"))
-    yield from (Step("fission", loop.name, (run.number,)) for run in loop.runs[1:])
-    if loop.parent is not None:
-        yield Step("tile", loop.name, (_TYPICAL_TILE, loop.parent.name))
-    if options.machine.vector_bits:
-        yield Step("vectorize", loop.name, (options.machine.vector_bits // widest_bits(facts.analysis, loop), 1))
-    yield from (Step(rule, loop.name) for rule in options.rulebook.users_rules)
+def _typical(search: Search, kind: str, position: Position) -> Sequence[int | str]:
+    analysis = search.facts.analysis
+    if kind == "FACTOR":
+        return [min(_TYPICAL_FACTOR, max(analysis.extent(analysis.region.loops[position.loop.name]).most, 1))]
+    if kind == "LANES":
+        return [bits // widest_bits(analysis, position.loop)] if (bits := search.options.machine.vector_bits) else []
+    near: dict[str, Sequence[int | str]] = {
+        "INNER": position.children,
+        "OUTER": position.outer[:1],
+        "NEXT": position.following,
+        "LOOP": [*position.children, *position.outer[:1]],
+        "RUN": position.runs[1:],
+    }
+    return near[kind] if kind in near else [_TYPICAL[kind]]
+
+
+def _outcomes(ranking: Ranking, rule: str, positions: list[Position]) -> Iterator[Outcome]:
+    """The rule is tried by itself, so that the answer is about the loops as they are written."""
+    search, chosen, values = ranking.search, ranking.variants[0], partial(_typical, ranking.search)
+    kinds = search.rulebook.clauses(rule)[0].arguments or ()
+    typical = [steps_at(position, rule, kinds, values) for position in positions]
+    suggestions = replace(search.suggestions, copies=[_TYPICAL_FACTOR], vector_counts=[1])
+    agenda, engine = (
+        Agenda([x for steps in typical for x in steps], STAGES, [rule], suggestions),
+        engine_for(search.rulebook),
+    )
+    with engine.saturated(search.facts, agenda, search.options.node_limit) as saturation:
+        refusals, _ = find_refusals(engine, search.facts, {rule})
+    legal, space = sorted(_steps_in(saturation.root), key=str), Space(saturation.root)
+    for position, steps in zip(positions, typical, strict=True):
+        name = position.loop.name
+        alone = [Variant(search, space.following({step: 0}.get)) for step in legal if step.loop == name]
+        if taken := [str(step) for step in chosen.steps if step.rule == rule and name in _concerned(step, kinds)]:
+            yield Outcome(rule, "applied", "; ".join(taken))
+        elif possible := [variant for variant in alone if variant.steps]:
+            best = min(possible, key=lambda variant: variant.cost)
+            ratio = best.cost / chosen.cost if chosen.cost else 1
+            if best.proof.forbids:
+                yield Outcome(rule, "refused", f"{best.schedule} is {best.proof}")
+            else:
+                yield Outcome(rule, "legal", f"not chosen; {best.schedule} alone costs {ratio:.2f} times as much")
+        else:
+            reasons = [refusals[step] for step in steps if step in refusals]
+            reasons += [_WITHOUT_VALUE[kind] for kind in kinds if not values(kind, position)]
+            yield Outcome(rule, "refused", "; ".join(dict.fromkeys(reasons)) or "its pattern does not match")
 
 
 def _steps_in(root: Term) -> set[Step]:
@@ -87,30 +124,7 @@ def _steps_in(root: Term) -> set[Step]:
     return {form.step for choice in seen for form in choice.forms if isinstance(form, By)}
 
 
-def _outcome(
-    rule: str, loop: Loop, trials: list[Step], contest: Contest, root: Term, legal: set[Step], refusals: dict[Step, str]
-) -> Outcome:
-    chosen = contest.ranking[0]
-    if taken := [str(step) for step in chosen.steps if step.rule == rule and _concerns(step, loop)]:
-        return Outcome(rule, "applied", "; ".join(taken))
-    tried = [step for step in sorted(legal, key=str) if step in trials or Step(*step[:2]) in trials]
-    alone = [Variant(contest.search, Space(root).following({step: 0}.get)) for step in tried]
-    if possible := [variant for variant in alone if variant.steps]:
-        best = min(possible, key=lambda variant: variant.cost)
-        ratio = best.cost / chosen.cost if chosen.cost else 1
-        return Outcome(rule, "legal", f"not chosen; {best.schedule} alone costs {ratio:.2f} times as much")
-    reasons = dict.fromkeys(refusals[step] for step in trials if step in refusals)
-    return Outcome(rule, "refused", "; ".join(reasons) or _WITHOUT_TRIAL.get(rule, "its pattern does not match"))
-
-
-_WITHOUT_TRIAL = {
-    **dict.fromkeys(("coalesce", "flatten", "interchange"), "there is no loop inside it"),
-    "fission": "its body is one run of statements",
-    "tile": "there is no loop around it for its tiles to pass",
-    "vectorize": "the target has no vectors",
-}
-
-
-def _concerns(step: Step, loop: Loop) -> bool:
-    names = [step.loop, *(x for x in step.arguments if isinstance(x, str) and step.rule != "tile")]
-    return any(loop.name == re.split(r"[@:]", part)[0] for name in names for part in name.split("*"))
+def _concerned(step: Step, kinds: Sequence[str]) -> list[str]:
+    """The source loops that it rewrites."""
+    others = [x for x, kind in zip(step.arguments, kinds, strict=False) if kind in ("INNER", "NEXT")]
+    return LoopName.joining([step.loop, *others]).sources

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.driver.sites import Site
-from eqloop.emit.replacement import Style
+from eqloop.emit.style import Style
 from eqloop.mlir.ir import Value
 from eqloop.mlir.tokens import leaves
 
@@ -15,8 +15,8 @@ from eqloop.mlir.tokens import leaves
 def fingerprint(site: Site, style: Style) -> Hashable:
     """The nest's tokens with its values numbered, and all that is known of the values from outside it."""
     analysis = site.facts(style).analysis
-    nest, bounds, aliasing = site.nest, analysis.bounds, analysis.aliasing
-    values = {mention.start: mention.value for op in nest.op.walk() for mention in op.mentions}
+    region, bounds, aliasing = site.region, analysis.bounds, analysis.aliasing
+    values = {mention.start: mention.value for op in region.ops.walk() for mention in op.mentions}
     numbers: dict[object, int] = {}
 
     def number(thing: object) -> int:
@@ -30,17 +30,19 @@ def fingerprint(site: Site, style: Style) -> Hashable:
             for atom, k in expression.terms.items()
         )
 
-    tokens = tuple(number(values[x.start]) if x.start in values else x.text for x in leaves(nest.op.items))
-    structure = tuple((op.name, len(op.results), op.size) for op in nest.op.walk())
-    outside = [thing for thing in numbers if isinstance(thing, Value) and not nest.op.defines(thing)]
+    tokens = tuple(
+        number(values[x.start]) if x.start in values else x.text for op in region.ops for x in leaves(op.items)
+    )
+    structure = tuple((op.name, len(op.results), op.size) for op in region.ops.walk())
+    outside = [thing for thing in numbers if isinstance(thing, Value) and not region.ops.defines(thing)]
     memrefs = [value for value in outside if (value.type or "").startswith("memref")]
     return (
-        tuple(nest.loops),
+        tuple(region.loops),
         tokens,
         structure,
         tuple((value.type, form(bounds.exact(value)), form(bounds.subscript(value))) for value in outside),
         tuple(map(analysis.affine_scope.is_symbol, outside)),
         tuple(map(aliasing.injective, memrefs)),
         tuple(aliasing.apart(*pair) for pair in combinations(memrefs[:64], 2)),
-        nest.device and nest.device.name,
+        region.device and region.device.name,
     )

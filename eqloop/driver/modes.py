@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from eqloop.driver.choice import Decision
+from eqloop.egraph.arguments import LARGEST_NUMBER, WHOLE
+from eqloop.egraph.facts import Facts
+from eqloop.egraph.names import LoopName
+from eqloop.egraph.terms import Step
 from eqloop.loops.headers import is_loop
 from eqloop.loops.model import Loop
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.source import EqloopError
-from eqloop.search.facts import Facts
-from eqloop.search.offers import WHOLE, unrolling_rule
-from eqloop.search.schedule import LARGEST_FACTOR
-from eqloop.search.terms import Step
+from eqloop.search.ranking import Decision
 
 Planner: TypeAlias = Callable[[Facts], Decision]
 _Plan: TypeAlias = Iterator[Step | tuple[Loop, str]]
@@ -41,8 +41,8 @@ class Modes:
 
     def __post_init__(self) -> None:
         for factor in (None if self.unroll_factor == _FULLY else self.unroll_factor, *self.parallel_unroll_factors):
-            if factor is not None and not 0 < factor < LARGEST_FACTOR:
-                raise EqloopError(f"an unroll factor must be positive and below {LARGEST_FACTOR}, not {factor}")
+            if factor is not None and not 0 < factor < LARGEST_NUMBER:
+                raise EqloopError(f"an unroll factor must be positive and below {LARGEST_NUMBER}, not {factor}")
         if self.unroll_num_reps is not None and not 0 < self.unroll_num_reps <= _MOST_REPETITIONS:
             raise EqloopError(f"the number of repetitions must be between 1 and {_MOST_REPETITIONS}")
         if min(self.unroll_full_threshold or 0, self.loop_depth or 0) < 0:
@@ -61,7 +61,7 @@ class Modes:
         threshold = self.unroll_full_threshold
         if not self.parallel_unroll_factors:
             yield from _nothing_to_unroll(facts, parallel=False, depth=self.loop_depth or 0)
-        for loop in (loop for loop in facts.nest.loops.values() if not loop.parallel):
+        for loop in (loop for loop in facts.region.loops.values() if not loop.parallel):
             count = facts.analysis.extent(loop).count
             if self.loop_depth is not None:
                 if _depth(loop.op) != self.loop_depth:
@@ -77,7 +77,7 @@ class Modes:
 
     def _parallel_unrolling(self, facts: Facts) -> _Plan:
         yield from _nothing_to_unroll(facts, parallel=True, depth=self.loop_depth or 0)
-        loops, factors = facts.nest.loops.values(), self.parallel_unroll_factors
+        loops, factors = facts.region.loops.values(), self.parallel_unroll_factors
         for op in dict.fromkeys(x.op for x in loops if x.parallel and _depth(x.op) == (self.loop_depth or 0)):
             dimensions = [loop for loop in loops if loop.op is op]
             if len(factors) > len(dimensions):
@@ -87,7 +87,7 @@ class Modes:
                 yield from self._by_factor(facts, loop, factor)
 
     def _by_factor(self, facts: Facts, loop: Loop, factor: int) -> _Plan:
-        extent, rule = facts.analysis.extent(loop), unrolling_rule(loop)
+        extent, rule = facts.analysis.extent(loop), "parallel-unroll" if loop.parallel else "unroll"
         count = extent.count
         if factor == 1:
             return
@@ -117,21 +117,23 @@ def _depth(loop: Operation) -> int:
 
 
 def _nothing_to_unroll(facts: Facts, parallel: bool, depth: int) -> _Plan:
-    root = facts.nest.op
-    wanted = (op for op in root.walk() if is_loop(op) and _is_parallel(op) == parallel and _depth(op) == depth)
-    if not any(map(is_loop, root.ancestors())) and not any(wanted):
+    first = facts.region.nests[0]
+    wanted = (
+        op for op in facts.region.ops.walk() if is_loop(op) and _is_parallel(op) == parallel and _depth(op) == depth
+    )
+    if not any(map(is_loop, first.op.ancestors())) and not any(wanted):
         kind = "parallel" if parallel else "sequential"
-        yield facts.nest.root, f"not unrolled: this nest has no {kind} loop" + f" at depth {depth}" * (depth > 0)
+        yield first, f"not unrolled: this nest has no {kind} loop" + f" at depth {depth}" * (depth > 0)
 
 
 def _coalescing(facts: Facts) -> _Plan:
     band: list[Loop] = []
-    for loop in facts.nest.loops.values():
+    for loop in facts.region.loops.values():
         outer = loop.parent
         if outer is not None and outer.body == [loop]:
-            checks = (facts.obstacle(relation, member, loop) for member in band for relation in ("Fusible", "Fixed"))
+            checks = (facts.of_source(relation, member, loop) for member in band for relation in ("Fusible", "Fixed"))
             if (obstacle := next(filter(None, checks), None)) is None:
-                yield Step("coalesce", "*".join(member.name for member in band), (loop.name,))
+                yield Step("coalesce", str(LoopName.joining(member.name for member in band)), (loop.name,))
                 band.append(loop)
                 continue
             yield loop, f"not coalesced with {outer}: {obstacle}"

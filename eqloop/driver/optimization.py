@@ -7,20 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
-from eqloop.driver.automatic import Progress, decide_all
-from eqloop.driver.choice import Decision
+from eqloop.driver.application import apply_decisions
 from eqloop.driver.chunks import split_chunks
+from eqloop.driver.decisions import Progress, decide_all
 from eqloop.driver.modes import Modes, Planner
-from eqloop.driver.options import Options
-from eqloop.driver.rewrite import rewrite
 from eqloop.driver.schedule_file import Entry, ScheduleFile
 from eqloop.driver.sites import Site, Sites
-from eqloop.driver.variants import CostFunction
-from eqloop.emit.replacement import Style
+from eqloop.emit.style import Style
 from eqloop.mlir.ir import Module
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Remark, Source
+from eqloop.proof.prover import Proof
+from eqloop.search.options import Options
+from eqloop.search.ranking import Decision
 from eqloop.search.schedule import ORIGINAL, format_schedule, parse_schedule
+from eqloop.search.variants import CostFunction
 
 _Round: TypeAlias = Callable[[Sites], dict[Site, Decision]]
 
@@ -95,24 +96,30 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
             sites = Sites.of(read(source))
         decisions = decide(sites)
         is_scheduled = request.schedule is not None or request.replay is not None
-        done = rewrite(sites, decisions, request.options.rulebook, request.style, strict=is_scheduled)
+        done = apply_decisions(sites, decisions, request.options, request.style, strict=is_scheduled)
         # Later rounds see other lines than the user's file has, so only the first one's places mean anything.
         remarks += done.remarks if sites.module is module else []
         for site, decision in decisions.items():
-            schedule = format_schedule(done.taken.get(site, ()))
+            schedule = format_schedule(done.taken.get(site, ()), request.options.rulebook)
             if schedule != ORIGINAL or number == 1:
-                entries.append(Entry(site.nest.function, site.number, site.nest.root.name, schedule, chunk, number))
+                region = site.region
+                loop = region.nests[0].name
+                entries.append(Entry(region.function, site.number, loop, schedule, chunk, number, len(region.nests)))
             if sites.module is module:
-                result.choices.append(Remark(site.place, _choice(schedule, decision)))
+                result.choices.append(Remark(site.place, _choice(site, schedule, decision, done.proofs.get(site))))
         source = done.source
     result.remarks += sorted(dict.fromkeys(remarks), key=lambda remark: (remark.place.line, remark.place.column))
     return source.text, entries
 
 
-def _choice(schedule: str, decision: Decision) -> str:
+def _choice(site: Site, schedule: str, decision: Decision, proof: Proof | None) -> str:
     if schedule == ORIGINAL:
-        return "nest kept as it is" + ": no variant is clearly better" * (decision.speedup is not None)
-    return schedule + (f" (estimated speed-up {decision.speedup:.2f})" if decision.speedup else "")
+        return "nest kept as it is" + (
+            "" if decision.speedup is None or decision.steps else ": no variant is clearly better"
+        )
+    gain = f" (estimated speed-up {decision.speedup:.2f})" if decision.speedup else ""
+    nests = f", on nests {site.selector}" if len(site.region.nests) > 1 else ""
+    return f"{schedule}{gain}{nests}, {proof}"
 
 
 def _rounds(request: Request, chunk: int) -> Iterator[_Round]:
@@ -144,13 +151,16 @@ def _by_schedule(request: Request, schedule: str, sites: Sites) -> dict[Site, De
 
 
 def _by_entries(request: Request, entries: list[Entry], sites: Sites) -> dict[Site, Decision]:
-    by_name, decisions = {(site.nest.function, site.number): site for site in sites.all}, {}
-    for entry in entries:
-        site = by_name.get((entry.function, entry.number))
-        stale = f"the schedule '{entry.schedule}' is stale"
-        if site is None:
-            raise EqloopError(f"{stale}: there is no nest @{entry.function}:{entry.number}; {sites.listing()}")
-        if site.nest.root.name != entry.loop:
-            raise EqloopError(f"{stale}: it is for a loop %{entry.loop}, and this is {site.nest.root}", site.place)
+    unused, decisions = {(site.region.function, site.number): site for site in sites.all}, {}
+    # Of two entries for one nest, the later counts.
+    for entry in {(entry.function, entry.number): entry for entry in entries}.values():
+        stale, nests = f"the schedule '{entry.schedule}' is stale", []
+        for number in range(entry.number, entry.number + entry.nests):
+            if (entry.function, number) not in unused:
+                raise EqloopError(f"{stale}: there is no nest @{entry.function}:{number} for it; {sites.listing()}")
+            nests.append(unused.pop((entry.function, number)))
+        site = sites.joined(nests)
+        if (first := site.region.nests[0]).name != entry.loop:
+            raise EqloopError(f"{stale}: it is for a loop %{entry.loop}, and this is {first}", site.place)
         decisions[site] = Decision(tuple(parse_schedule(entry.schedule, request.options.rulebook)))
     return decisions

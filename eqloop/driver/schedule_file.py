@@ -6,7 +6,7 @@ import json
 from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
-from eqloop.emit.replacement import Style
+from eqloop.emit.style import Style
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.toml import read_toml
 
@@ -21,6 +21,7 @@ class Entry:
     schedule: str
     chunk: int = 1  # of a file split at `// -----`
     round: int = 1  # a later round works on what the one before it wrote
+    nests: int = 1  # that are taken as one region, from this one on
 
 
 @dataclass(frozen=True)

@@ -1,45 +1,58 @@
-"""The nests of a file, each with what names it across runs."""
+"""The nests of a file, and regions of several, each with what names it across runs."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from eqloop.analysis.nest_analysis import Analyses
+from eqloop.analysis.region_analysis import Analyses
 from eqloop.driver.linalg import lowering_remarks
-from eqloop.emit.replacement import Style
-from eqloop.loops.model import Nest
-from eqloop.loops.nests import find_nests
+from eqloop.egraph.facts import Facts
+from eqloop.emit.style import Style
+from eqloop.loops.model import LoopOps, Region
+from eqloop.loops.reading import find_nests, read_region
+from eqloop.loops.regions import joining_obstacle, producer_chains
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError, Place, Remark
-from eqloop.search.facts import Facts
 
 
 @dataclass(eq=False)
 class Site:
-    nest: Nest
-    number: int  # within its function, from 1
+    region: Region
+    position: int  # of its first nest, among those of the file, from 0
+    number: int  # of that nest within its function, from 1
     level: int  # how many nests lie around it
     analyses: Analyses = field(repr=False)
 
     def facts(self, style: Style) -> Facts:
         """Made anew each time, so that a long file does not keep every nest's analysis alive."""
         # A fixed mode knows no target, so on an accelerator it takes nothing for granted.
-        portable = style.portable or (style.literal and self.nest.device is not None)
-        return Facts(self.analyses.of(self.nest, style.assume_no_alias, portable))
+        portable = style.portable or (style.literal and self.region.device is not None)
+        return Facts(self.analyses.of(self.region, style.assume_no_alias, portable))
+
+    @property
+    def span(self) -> slice:
+        return slice(self.position, self.position + len(self.region.nests))
 
     @property
     def place(self) -> Place:
-        return self.nest.module.place(self.nest.op)
+        return self.region.place
+
+    @property
+    def selector(self) -> str:
+        last = self.number + len(self.region.nests) - 1
+        return f"@{self.region.function}:{self.number}" + (f"-{last}" if last > self.number else "")
 
     def __str__(self) -> str:
-        return f"@{self.nest.function}:{self.number} (line {self.nest.line})"
+        return f"{self.selector} (line {self.region.line})"
 
 
 @dataclass
 class Sites:
     module: Module
-    all: list[Site]  # in source order
+    all: list[Site]  # one for each nest, in source order
     remarks: list[Remark]
 
     @staticmethod
@@ -47,25 +60,48 @@ class Sites:
         found, analyses, counts = find_nests(module), Analyses(), Counter[str]()
         levels = {nest: level for level, nests in enumerate(found.levels) for nest in nests}
         sites = []
-        for nest in found.in_source_order:
+        for position, nest in enumerate(found.in_source_order):
             counts[nest.function] += 1
-            sites.append(Site(nest, counts[nest.function], levels[nest], analyses))
+            sites.append(Site(nest, position, counts[nest.function], levels[nest], analyses))
         return Sites(module, sites, found.remarks + lowering_remarks(module))
 
+    def joined(self, nests: Sequence[Site]) -> Site:
+        first = nests[0]
+        if len(nests) == 1:
+            return first
+        if obstacle := joining_obstacle([site.region for site in nests]):
+            raise EqloopError(f"these {len(nests)} nests cannot be taken as one region: {obstacle}", first.place)
+        region = read_region(self.module, LoopOps(site.region.ops[0] for site in nests))
+        return Site(region, first.position, first.number, first.level, first.analyses)
+
+    def chains(self, chosen: Sequence[Site]) -> list[Site]:
+        """The regions in which one of the chosen nests feeds the next."""
+        spans = (
+            producer_chains([site.region for site in chosen]) if all(len(x.region.nests) == 1 for x in chosen) else ()
+        )
+        return [self.joined(chosen[span.start : span.stop]) for span in spans]
+
     def select(self, selector: str | None) -> list[Site]:
-        """By position in the file (`2`), by line (`line:12`), or by function (`@main` or `@main:2`)."""
+        """By position in the file (`2`), by line (`line:12`), or by function (`@main` or `@main:2`).
+
+        `2-4` and `@main:2-4` take those nests as one region.
+        """
         if selector is None:
             return self.all
-        matching = [site for position, site in enumerate(self.all, 1) if selector in _selectors(site, position)]
+        matching = [site for site in self.all if selector in _selectors(site)]
+        if not matching and (span := re.fullmatch(r"(.+:)?(\d+)-(\d+)", selector)):
+            first, last = (self.select(f"{span[1] or ''}{end}")[0].position for end in span.groups()[1:])
+            matching = [self.joined(self.all[first : last + 1])] if first <= last else []
         if not matching:
             raise EqloopError(f"there is no nest '{selector}'; {self.listing()}")
         return matching
 
     def listing(self) -> str:
-        shown = [f"nest {position} is {site}" for position, site in enumerate(self.all[:20], 1)]
+        shown = [f"nest {site.position + 1} is {site}" for site in self.all[:20]]
         return "; ".join(shown + ["..."] * (len(self.all) > len(shown))) or "the file has no loop nest"
 
 
-def _selectors(site: Site, position: int) -> list[str]:
-    names = [f"{at}{site.nest.function}{number}" for at in ("@", "") for number in ("", f":{site.number}")]
-    return [str(position), *names, *(f"line:{site.nest.line_of(loop.op)}" for loop in site.nest.loops.values())]
+def _selectors(site: Site) -> list[str]:
+    names = [f"{at}{site.region.function}{number}" for at in ("@", "") for number in ("", f":{site.number}")]
+    lines = [f"line:{site.region.line_of(loop.op)}" for loop in site.region.loops.values()]
+    return [str(site.position + 1), *names, *lines]

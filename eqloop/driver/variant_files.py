@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from eqloop.driver.listing import Listing
-from eqloop.driver.variants import Variant
 from eqloop.mlir.source import EqloopError, Source
+from eqloop.search.listing import Listing
+from eqloop.search.variants import Variant
 
 MOST_FILES = 10_000
 MOST_BYTES = 1 << 30
@@ -26,7 +26,7 @@ def variant_files(listings: Sequence[Listing], source: Source, folder: str) -> d
         variant: str(Path(folder, f"{stem}.nest{number}.{rank:0{len(str(len(listing.shown)))}}.mlir"))
         for number, listing in enumerate(listings, 1)
         for rank, variant in enumerate(listing.shown, 1)
-        if not variant.is_too_large
+        if not variant.is_too_large and variant.is_allowed
     }
     check_file_count(len(files))
     if (size := sum(len(source.text) + _BYTES_PER_OP * variant.size for variant in files)) > MOST_BYTES:

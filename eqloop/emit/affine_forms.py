@@ -111,9 +111,19 @@ def at_least(left: Linear, right: Linear) -> Linear:
     return halves + combine("div", [combine("mod", [left, two]) - combine("mod", [right, two]), two])
 
 
+def _without_cancelling_products(builder: Builder, expression: Linear) -> Linear:
+    """MLIR lowers a product with `nsw`, and in `5 * end - 5 * first` each can overflow though the whole does not."""
+    products = [Linear(0, {atom: k}) for atom, k in expression.terms.items() if abs(k) > 1]
+    risky = [product for product in products if not product.fits() and not _follows_dimension(product)]
+    if len(risky) < 2:
+        return expression
+    total = sum(risky, Linear())
+    return expression - total + Linear(0, {compute(builder, total): 1})
+
+
 def _spell(builder: Builder, expression: Linear, operand: Callable[[Name], Text]) -> Text:
     text: Text = []
-    for atom, k in expression.terms.items():
+    for atom, k in _without_cancelling_products(builder, expression).terms.items():
         text += [(" - " if text else "-") if k < 0 else " + " * bool(text), *_spell_atom(builder, atom, operand)]
         text += [f" * {abs(k)}"] * (abs(k) != 1)
     number = signed(expression.constant, 64)

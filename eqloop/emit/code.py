@@ -81,7 +81,7 @@ class Extract(Line):
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class Address:
     """Where an element, or a run of them along the last axis, lies; and the ops that read and write it."""
 
     source: Access
@@ -96,13 +96,13 @@ class Place:
 
 @dataclass(eq=False)
 class Load:
-    place: Place
+    address: Address
     value: Name
 
 
 @dataclass(eq=False)
 class Store:
-    place: Place
+    address: Address
     value: Name
 
 

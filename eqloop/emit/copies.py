@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqloop.analysis.linear import INDEX_MAX, INDEX_MIN, Atom, Linear
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import Symbol, symbols
 from eqloop.emit.affine_forms import index_value
 from eqloop.emit.annotation import set_attribute
@@ -12,7 +12,9 @@ from eqloop.emit.builder import Builder
 from eqloop.emit.code import Line, Name, Text
 from eqloop.emit.lanes import Lane
 from eqloop.emit.templates import template
+from eqloop.loops.model import LoopOps
 from eqloop.loops.purity import is_pure
+from eqloop.loops.regions import between
 from eqloop.mlir.ir import Mention, Operation, Value
 from eqloop.mlir.source import EqloopError
 
@@ -21,11 +23,11 @@ _UNSPELLED = "index"
 
 
 class Copier:
-    """Values defined outside `rewritten`, the loop op being replaced, keep their names."""
+    """Values defined outside `rewritten`, the loop ops being replaced, keep their names."""
 
-    def __init__(self, analysis: NestAnalysis, rewritten: Operation, builder: Builder) -> None:
+    def __init__(self, analysis: RegionAnalysis, rewritten: LoopOps, builder: Builder) -> None:
         self.analysis = analysis
-        self.nest = analysis.nest
+        self.region = analysis.region
         self.rewritten = rewritten
         self.builder = builder
         self._outside: dict[Value, Name] = {}
@@ -34,20 +36,20 @@ class Copier:
     def scalar(self, value: Value, lane: Lane) -> Name:
         if not self.rewritten.defines(value):
             return self.outside(value)
-        if cell := self.nest.cell_of.get(value):
+        if cell := self.region.cell_of.get(value):
             held = lane.owner(cell).cells[cell]
             if held is None:
                 raise EqloopError(f"the reduction {cell.name} is used before it has a term")
             return held
         found = lane.find(value)
         if isinstance(found, Linear):
-            loop = self.nest.loop_of[value]
+            loop = self.region.loop_of[value]
             if loop.affine:
                 return index_value(self.builder, found, True, value.base[1:])
             return compute(self.builder, found, loop.header.type, value.base[1:])
         if found is not None:
             return found
-        if value.definer not in self.nest.floating:
+        if value.definer not in self.region.recomputable:
             raise EqloopError(f"{value.name} is used outside the scope of its definition")
         return self.share(value.definer, lane)
 
@@ -81,7 +83,9 @@ class Copier:
     def operand(self, value: Value, lane: Lane) -> Linear:
         """Keeps the value whole, unless it is a constant or follows an index that the copies differ in."""
         form = self.analysis.bounds.exact(value)
-        if not form.terms or any(used in self.nest.loop_of and self.rewritten.defines(used) for used in symbols(form)):
+        if not form.terms or any(
+            used in self.region.loop_of and self.rewritten.defines(used) for used in symbols(form)
+        ):
             return self.linear(form, lane)
         return Linear(0, {self.scalar(value, lane): 1})
 
@@ -110,17 +114,20 @@ class Copier:
         defined = {} if defined is None else defined
         key = (op, start, end)
         if key not in self._templates:
-            self._templates[key] = list(template(self.nest.module.source, op, start, end))
+            self._templates[key] = list(template(self.region.module.source, op, start, end))
         text: Text = []
         for part in self._templates[key]:
             if isinstance(part, str):
                 text.append(part)
             elif part.value.owner is op or op.defines(part.value):
-                name = self._defined(part.value, defined)
-                text.append(name.member[0] if part.defines and name.member else name)
+                text.append(self._mention(part, defined))
             else:
                 text.append(self.scalar(part.value, lane))
         return text
+
+    def _mention(self, part: Mention, defined: dict[Value, Name]) -> Name:
+        name = self._defined(part.value, defined)
+        return name.member[0] if part.defines and name.member else name
 
     def _defined(self, value: Value, defined: dict[Value, Name]) -> Name:
         if value not in defined:
@@ -132,12 +139,20 @@ class Copier:
         return defined[value]
 
     def verbatim(self, op: Operation) -> Text:
-        """The op as it stands, but for outside values, which another rewrite may rename."""
-        source = self.nest.module.source
+        """The op as it stands, but for outside values, which another rewrite may rename.
+
+        It goes where the last rewritten op is, so it also gives up the names that the ops on the way there define.
+        """
+        source, defined = self.region.module.source, dict[Value, Name]()
+        taken = {result.base for passed in between(op, self.rewritten[-1]) for result in passed.results}
         text: Text = []
         for part in template(source, op, op.items[0].start, op.end):
             if isinstance(part, str):
                 text.append(part)
+            elif not op.defines(part.value):
+                text.append(self.outside(part.value))
             else:
-                text.append(source.text[part.start : part.end] if op.defines(part.value) else self.outside(part.value))
+                text.append(
+                    self._mention(part, defined) if part.value.base in taken else source.text[part.start : part.end]
+                )
         return text

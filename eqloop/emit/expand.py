@@ -7,7 +7,12 @@ from dataclasses import replace
 
 from eqloop.analysis.hazards import is_testable, must_be_reached
 from eqloop.analysis.linear import Linear, combine, never_exceeds
-from eqloop.analysis.vectors import maskable
+from eqloop.egraph import terms
+from eqloop.egraph.leaves import end_of
+from eqloop.egraph.motion import Motion
+from eqloop.egraph.source import variable
+from eqloop.egraph.terms import For, Int, Jammed, Let, Term, Unrolled, Var, Vector
+from eqloop.egraph.vectors import masking_obstacle
 from eqloop.emit.affine_forms import UndecidedError, applied, at_least
 from eqloop.emit.code import Block, Branch, Name
 from eqloop.emit.lanes import Lane, Piece
@@ -17,8 +22,6 @@ from eqloop.emit.statements import Statements
 from eqloop.emit.vectors import first_lanes
 from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
-from eqloop.search import terms
-from eqloop.search.terms import For, Int, Jammed, Let, Term, Unrolled, Var, Vector
 
 
 class Expander:
@@ -31,11 +34,11 @@ class Expander:
         self._entered: list[Loop] = []  # those that the enclosing scf.if ops have found not to be empty
 
     def expand(self, term: Term, lanes: list[Lane]) -> None:
-        if isinstance(term, terms.Binder | Let) and (passed := self._passed_loop(term.var, lanes[0])):
+        if isinstance(term, terms.Binder | Let) and (passed := self._passed_loop(term, lanes[0])):
             self._if_entered(passed, term, lanes)
         elif isinstance(term, terms.Statements):
             for lane in lanes:
-                self._statements.emit(self._copier.nest.run(term.run), lane)
+                self._statements.emit(end_of(term, self._copier.region), lane)
         elif isinstance(term, terms.Seq):
             for part in term.parts:
                 self.expand(part, lanes)
@@ -50,13 +53,14 @@ class Expander:
             assert isinstance(term, Jammed | Let)
             self._by_cases(term, lanes, lambda: self.expand(term.body, self._repeats.enter(term, lanes)))
 
-    def _passed_loop(self, var: Var, lane: Lane) -> Loop | None:
+    def _passed_loop(self, term: terms.Binder | Let, lane: Lane) -> Loop | None:
         """A loop that was around this one in the source, is not yet, and has to be known not to be empty."""
-        analysis, rewritten = self._copier.analysis, self._copier.rewritten
-        for loop in (analysis.nest.loops[name] for name in var.loops):
+        analysis, rewritten, var = self._copier.analysis, self._copier.rewritten, term.var
+        for loop in (analysis.region.loops[name] for name in var.loops):
             passed = [
                 x for x in loop.path[:-1] if rewritten.defines(x.header.index) and lane.find(x.header.index) is None
             ]
+            passed = [x for x in passed if not _is_bound_below(x, term, lane)]
             needed = [at for at, x in enumerate(passed) if must_be_reached(analysis, x, loop, x.name in var.loops)]
             # The test of one loop is itself defined only inside the loops around it.
             for outer in passed[: max(needed, default=-1) + 1]:
@@ -66,7 +70,7 @@ class Expander:
 
     def _if_entered(self, passed: Loop, term: Term, lanes: list[Lane]) -> None:
         """All the term's statements were inside that loop, so it does nothing if the loop is empty."""
-        slots = Slots(self._copier.nest, term, lanes)
+        slots = Slots(self._copier.region, term, lanes)
         test, before = self._spans.has_iteration(passed, lanes[0]), slots.names
         self._entered.append(passed)
         try:
@@ -90,8 +94,7 @@ class Expander:
         for lane in lanes:
             groups.setdefault(self._spans.of(term.var, term.range, lane), []).append(lane)
         if self._spans.loop(term.var).parallel:
-            together = self._repeats.agree(term, lanes)
-            for group in [lanes] if together else [[lane] for lane in lanes]:
+            for group in self._repeats.agreeing(term, lanes):
                 self._by_cases(term, group, lambda group=group: self._repeats.parallel(term, group))  # type: ignore[misc]
         elif len(groups) == 1:
             self._sequential(term, lanes, *groups)
@@ -148,17 +151,17 @@ class Expander:
         for start in range(0, term.lanes if count is None else count, term.lanes):
             used = span.trips if count is None else Linear(min(term.lanes, count - start))
             width = used.number or term.lanes
-            if width & (width - 1) and maskable(self._copier.analysis, loop) is None:
+            if width & (width - 1) and masking_obstacle(self._copier.analysis, term) is None:
                 width = min(term.lanes, 1 << width.bit_length())
             mask = None if used.number == width else first_lanes(self._builder, used, width)
             pieces.append(lane.child())
-            pieces[-1].piece = Piece(loop, width, step, used, mask)
+            pieces[-1].piece = Piece(Motion.of(self._copier.analysis, term.var, step), width, used, mask)
             self._spans.bind(term.var, span.first + start * step, pieces[-1])
         return pieces
 
     def _by_cases(self, term: Term, lanes: list[Lane], emit: Callable[[], None]) -> None:
         """Emits the term, or if it needs a min or max decided, an affine.if with the term in each arm."""
-        slots = Slots(self._copier.nest, term, lanes)
+        slots = Slots(self._copier.region, term, lanes)
         before = slots.values
         try:
             emit()
@@ -180,3 +183,10 @@ class Expander:
         results: list[Name] = self._repeats.fresh(slots)
         slots.values = list(results)
         self._builder.add(Branch(header, "affine", arms, results))
+
+
+def _is_bound_below(loop: Loop, term: Term, lane: Lane) -> bool:
+    """Whether the term only names the iteration of that loop in which it already runs, as after fusion."""
+    bindings = [part for part in terms.walk(term) if isinstance(part, Let) and part.var == variable(loop)]
+    used = [leaf.operands[0] for part in bindings for leaf in terms.mentions(part.value) if leaf.kind == "Val"]
+    return bool(used) and all(isinstance(var, Var) and lane.find(var) is not None for var in used)

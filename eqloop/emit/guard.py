@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from eqloop.analysis.aliasing import element_bytes
 from eqloop.analysis.linear import Linear, maximum, minimum
+from eqloop.emit.addresses import sizes_of
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Name
 from eqloop.emit.copies import Copier
-from eqloop.emit.places import sizes_of
 from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 

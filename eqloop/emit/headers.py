@@ -6,7 +6,8 @@ import math
 from dataclasses import dataclass
 
 from eqloop.analysis.linear import INDEX_MAX, Compound, Linear, maximum, minimum, never_exceeds
-from eqloop.analysis.nest_analysis import NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.egraph.terms import Var
 from eqloop.emit.affine_forms import UndecidedError, applied, bound_results, inline, is_affine
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
@@ -14,7 +15,6 @@ from eqloop.emit.code import Name, Text, commas
 from eqloop.emit.spans import Span
 from eqloop.loops.model import Loop
 from eqloop.mlir.types import integer_bits
-from eqloop.search.terms import Var
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Dimension:
     unsigned: bool
 
 
-def dimension(analysis: NestAnalysis, loop: Loop, var: Var, span: Span, level: int) -> Dimension:
+def dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level: int) -> Dimension:
     """A loop whose step might not fit its type counts its iterations in an index instead."""
     extent, step = analysis.extent(loop), span.step.number
     keeps_step = var.kind == "Index" and (step is None or step == extent.step.number)
@@ -41,7 +41,7 @@ def dimension(analysis: NestAnalysis, loop: Loop, var: Var, span: Span, level: i
         return _dimension(analysis, loop, var, span, level, direct=False)
 
 
-def _dimension(analysis: NestAnalysis, loop: Loop, var: Var, span: Span, level: int, direct: bool) -> Dimension:
+def _dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level: int, direct: bool) -> Dimension:
     extent, counts = analysis.extent(loop), var.counts or not direct
     hint = "_".join(name.partition("#")[0] for name in var.loops)
     type_ = "index" if counts else loop.header.type

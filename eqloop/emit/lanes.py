@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from eqloop.analysis.lanes import Lanes
 from eqloop.analysis.linear import Linear
+from eqloop.egraph.motion import Motion
+from eqloop.egraph.terms import Binder, Let, Var
 from eqloop.emit.code import Name
 from eqloop.loops.model import Cell, Loop
 from eqloop.mlir.ir import Value
 from eqloop.mlir.source import EqloopError
-from eqloop.search.terms import Var
 
 
 @dataclass(frozen=True)
 class Piece:
     """Consecutive iterations of a loop, as the elements of one vector. The lane's index is that of the first."""
 
-    loop: Loop
+    motion: Motion  # from one element to the next
     width: int
-    step: int
     used: Linear  # how many of the elements are real
     mask: Name | None
+
+    @cached_property
+    def lanes(self) -> Lanes:
+        if (lanes := self.motion.lanes) is None:
+            raise EqloopError("an index does not move by a constant from one lane of a vector to the next")
+        return lanes
 
 
 @dataclass(eq=False)
@@ -34,6 +42,11 @@ class Lane:
 
     def child(self) -> Lane:
         return Lane(self, self.piece, self.flattened, self.copy)
+
+    def inside(self, node: Binder | Let) -> Lane:
+        child = self.child()
+        child.piece = self.piece and replace(self.piece, motion=self.piece.motion.inside(node))
+        return child
 
     def find(self, key: Value | Var) -> Name | Linear | None:
         lane: Lane | None = self

@@ -4,34 +4,34 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqloop.loops.model import Nest
-from eqloop.search.terms import Apart, By, Choice, For, Jammed, Let, Seq, Term, children, map_children
+from eqloop.egraph.terms import Apart, By, Choice, For, Jammed, Let, Seq, Term, children, map_children
+from eqloop.loops.model import Region
 
 
-def normalize(term: Term, nest: Nest) -> Term:
+def normalize(term: Term, region: Region) -> Term:
     if isinstance(term, By | Apart | Choice):
-        return normalize(children(term)[0], nest)
-    term = map_children(term, lambda child: normalize(child, nest))
+        return normalize(children(term)[0], region)
+    term = map_children(term, lambda child: normalize(child, region))
     if not isinstance(term, For):
         return term
     if term.var.kind == "Blocks" and term.range.trips == 1:
         return Let(term.var, term.range.first, term.body)
-    if _is_outer_dimension(term, nest):
+    if _is_outer_dimension(term, region):
         # An scf.parallel nested in the body would need an identity to start from, and none is known.
-        bands = tuple(replace(term, body=piece) for piece in _pieces(term.body, nest))
+        bands = tuple(replace(term, body=piece) for piece in _pieces(term.body, region))
         return bands[0] if len(bands) == 1 else Seq(bands)
     return term
 
 
-def _is_outer_dimension(term: For | Jammed, nest: Nest) -> bool:
-    loop = nest.loops[term.var.loops[-1]]
+def _is_outer_dimension(term: For | Jammed, region: Region) -> bool:
+    loop = region.loops[term.var.loops[-1]]
     return loop.reduces and not loop.affine and any(inner.op is loop.op for inner in loop.inner)
 
 
-def _pieces(term: Term, nest: Nest) -> list[Term]:
+def _pieces(term: Term, region: Region) -> list[Term]:
     """The parts that the next dimension of a band was split into."""
     if isinstance(term, Seq):
-        return [piece for part in term.parts for piece in _pieces(part, nest)]
-    if isinstance(term, Let) or (isinstance(term, Jammed) and _is_outer_dimension(term, nest)):
-        return [replace(term, body=piece) for piece in _pieces(term.body, nest)]
+        return [piece for part in term.parts for piece in _pieces(part, region)]
+    if isinstance(term, Let) or (isinstance(term, Jammed) and _is_outer_dimension(term, region)):
+        return [replace(term, body=piece) for piece in _pieces(term.body, region)]
     return [term]

@@ -1,29 +1,30 @@
-"""Whether two emitted places can hold the same element."""
+"""Whether two emitted addresses can hold the same element."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
 
-from eqloop.analysis.aliasing import ALLOCATIONS, Apart
+from eqloop.analysis.aliasing import Apart
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import never_exceeds
-from eqloop.analysis.nest_analysis import NestAnalysis
-from eqloop.emit.code import Place
+from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.emit.code import Address
+from eqloop.loops.purity import ALLOCATIONS
 from eqloop.mlir.ir import Value
 
 
-def identity(place: Place) -> Hashable:
-    return place.memref, place.subscripts, place.type, place.mask
+def identity(address: Address) -> Hashable:
+    return address.memref, address.subscripts, address.type, address.mask
 
 
 class Overlap:
-    def __init__(self, analysis: NestAnalysis) -> None:
+    def __init__(self, analysis: RegionAnalysis) -> None:
         self._analysis = analysis
         self._verdicts: dict[tuple[Value, Value | None], Apart] = {}
         self.relied = False  # on the run-time check, since this was last cleared
 
-    def possible(self, first: Place, second: Place) -> bool:
+    def possible(self, first: Address, second: Address) -> bool:
         one, other = first.source, second.source
         if one.base is not other.base:
             return not self._trusted(one.base, other.base)
@@ -34,9 +35,9 @@ class Overlap:
             return not (allocated and copied and one.memref is other.memref is one.base)
         return not (_separated(first, second) and self._trusted(one.memref, None))
 
-    def may_be_written(self, place: Place) -> bool:
-        """Whether any store of the nest can reach any element of the place's memref."""
-        base = place.source.base
+    def may_be_written(self, address: Address) -> bool:
+        """Whether any store of the nest can reach any element of the address's memref."""
+        base = address.source.base
         return any(x.base is base or not self._trusted(base, x.base) for x in self._stores)
 
     @cached_property
@@ -51,7 +52,7 @@ class Overlap:
         return self._verdicts[first, second] is not Apart.UNKNOWN
 
 
-def _separated(first: Place, second: Place) -> bool:
+def _separated(first: Address, second: Address) -> bool:
     last = len(first.subscripts) - 1
     unlike = []
     for axis, (one, other) in enumerate(zip(first.subscripts, second.subscripts, strict=True)):

@@ -60,8 +60,8 @@ def _operands(node: Node) -> list[Name]:
 
 def _text(node: Line | Load | Store) -> Text:
     if isinstance(node, Load):
-        return [node.value, " = ", *node.place.load]
-    return [*node.place.store[0], node.value, *node.place.store[1]] if isinstance(node, Store) else node.text
+        return [node.value, " = ", *node.address.load]
+    return [*node.address.store[0], node.value, *node.address.store[1]] if isinstance(node, Store) else node.text
 
 
 class Printer:

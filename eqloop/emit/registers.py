@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from eqloop.analysis.vectors import MOST_HELD_PLACES
+from eqloop.analysis.lanes import MOST_HELD_ELEMENTS
+from eqloop.emit.address_table import AddressTable
 from eqloop.emit.code import (
     Block,
     Branch,
@@ -20,7 +21,6 @@ from eqloop.emit.code import (
     walk_nodes,
 )
 from eqloop.emit.overlap import Overlap, identity
-from eqloop.emit.place_table import PlaceTable
 
 
 class Registers:
@@ -39,10 +39,10 @@ class Registers:
         block.nodes = self._forward(nodes)
 
     def _forward(self, nodes: list[Node]) -> list[Node]:
-        known, unread = PlaceTable[Name](self._overlap), PlaceTable[Store](self._overlap)
+        known, unread = AddressTable[Name](self._overlap), AddressTable[Store](self._overlap)
         dropped: set[Node] = set()
         for node in nodes:
-            key = identity(node.place) if isinstance(node, Load | Store) else None
+            key = identity(node.address) if isinstance(node, Load | Store) else None
             if isinstance(node, Load) and key in known.notes:
                 node.value.replacement = known.notes[key]
                 self.needs_apart |= known.has_relied(key)
@@ -53,16 +53,16 @@ class Registers:
                 dropped.add(unread.notes[key])
             for inner in walk_nodes([node]):
                 if isinstance(inner, Line) and inner.opaque:
-                    known, unread = PlaceTable(self._overlap), PlaceTable(self._overlap)
+                    known, unread = AddressTable(self._overlap), AddressTable(self._overlap)
                 elif isinstance(inner, Load | Store) and (table := known if isinstance(inner, Store) else unread).notes:
-                    for stale in list(table.overlapping(inner.place)):
+                    for stale in list(table.overlapping(inner.address)):
                         table.remove(stale)
             if isinstance(node, Load | Store):
-                known.put(node.place, node.value)
+                known.put(node.address, node.value)
                 if isinstance(node, Store):
-                    unread.put(node.place, node)
+                    unread.put(node.address, node)
                 for table in (known, unread):
-                    if len(table.notes) > MOST_HELD_PLACES:
+                    if len(table.notes) > MOST_HELD_ELEMENTS:
                         table.remove(next(iter(table.notes)))
         return [node for node in nodes if node not in dropped]
 
@@ -72,8 +72,8 @@ class Registers:
             return [loop]
         groups: dict[Hashable, list[Load | Store]] = {}
         for node in loop.body.nodes:
-            if isinstance(node, Load | Store) and all(name.level <= level for name in names_in(node.place.load)):
-                groups.setdefault(identity(node.place), []).append(node)
+            if isinstance(node, Load | Store) and all(name.level <= level for name in names_in(node.address.load)):
+                groups.setdefault(identity(node.address), []).append(node)
         if not groups:
             return [loop]
         loads: list[Node] = []
@@ -81,27 +81,27 @@ class Registers:
         promoted: set[Node] = set()
         initial = [value.initial for value in loop.carried]
         accesses, written = self._counted(inside, (Load, Store)), self._counted(inside, (Store,))
-        for group in list(groups.values())[:MOST_HELD_PLACES]:
+        for group in list(groups.values())[:MOST_HELD_ELEMENTS]:
             if self._is_alone(group, accesses, written, loop):
                 self._promote(group, loop, level, loads, stores)
                 promoted.update(group)
         loop.body.nodes = [node for node in loop.body.nodes if node not in promoted]
         return self._if_entered(loop, level, [*loads, loop, *stores], initial) if loads else [loop]
 
-    def _counted(self, nodes: list[Node], kinds: tuple[type[Load | Store], ...]) -> PlaceTable[int]:
-        table = PlaceTable[int](self._overlap)
+    def _counted(self, nodes: list[Node], kinds: tuple[type[Load | Store], ...]) -> AddressTable[int]:
+        table = AddressTable[int](self._overlap)
         for node in nodes:
             if isinstance(node, kinds):
-                table.put(node.place, table.notes.get(identity(node.place), 0) + 1)
+                table.put(node.address, table.notes.get(identity(node.address), 0) + 1)
         return table
 
     def _is_alone(
-        self, group: list[Load | Store], accesses: PlaceTable[int], written: PlaceTable[int], loop: Repeat
+        self, group: list[Load | Store], accesses: AddressTable[int], written: AddressTable[int], loop: Repeat
     ) -> bool:
         writes = any(isinstance(node, Store) for node in group)
         rivals, own = (accesses, len(group)) if writes else (written, 0)
         self._overlap.relied = False
-        if (writes and loop.parallel) or sum(rivals.notes[key] for key in rivals.overlapping(group[0].place)) > own:
+        if (writes and loop.parallel) or sum(rivals.notes[key] for key in rivals.overlapping(group[0].address)) > own:
             return False
         if loop.reduced and loop.runs is not None:
             return False
@@ -111,10 +111,10 @@ class Registers:
     def _promote(
         self, group: list[Load | Store], loop: Repeat, level: int, loads: list[Node], stores: list[Node]
     ) -> None:
-        place = group[0].place
+        address = group[0].address
 
         def fresh(at: int) -> Name:
-            return Name(hint=group[0].value.hint, type=place.type, level=at)
+            return Name(hint=group[0].value.hint, type=address.type, level=at)
 
         before = fresh(level)
         writes = any(isinstance(node, Store) for node in group)
@@ -124,13 +124,13 @@ class Registers:
                 node.value.replacement = held
             else:
                 held = node.value
-        loads.append(Load(place, before))
+        loads.append(Load(address, before))
         if writes:
             loop.carried.append(Carried(before, argument, held, fresh(level)))
-            stores.append(Store(place, loop.carried[-1].result))
+            stores.append(Store(address, loop.carried[-1].result))
 
     def _if_entered(self, loop: Repeat, level: int, nodes: list[Node], initial: list[Name]) -> list[Node]:
-        """The loop's own accesses prove its places valid only if it has an iteration."""
+        """The loop's own accesses prove its addresses valid only if it has an iteration."""
         if loop.runs is None:
             return nodes
         if self._has_guard and loop.guardable and loop.runs.level == 0:

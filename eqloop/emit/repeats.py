@@ -5,28 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from eqloop.analysis.hazards import faults_when_counted
+from eqloop.egraph import terms
+from eqloop.egraph.leaves import end_of, items_of
+from eqloop.egraph.terms import For, Jammed, Let, Term, mentions
 from eqloop.emit.code import Carried, Line, Name, Repeat, Text, commas
 from eqloop.emit.headers import Dimension, dimension, has_iteration, parallel_header, sequential_header
 from eqloop.emit.lanes import Lane
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
-from eqloop.loops.model import Cell, Declare, Loop, Nest, Yield
-from eqloop.mlir.ir import Region
+from eqloop.loops.model import Cell, Declare, Loop, Region, Yield
+from eqloop.mlir import ir
 from eqloop.mlir.source import EqloopError
-from eqloop.search import terms
-from eqloop.search.terms import For, Jammed, Let, Term, mentions
 
 
 class Slots:
     """The cells that a term assigns and that outlive it: one for each lane that has its own."""
 
-    def __init__(self, nest: Nest, term: Term, lanes: list[Lane]) -> None:
-        runs = [nest.run(part.run) for part in terms.walk(term) if isinstance(part, terms.Statements)]
-        ends = [statement for run in dict.fromkeys(runs) for statement in run.statements[-2:]]
+    def __init__(self, region: Region, term: Term, lanes: list[Lane]) -> None:
+        leaves = dict.fromkeys(part for part in terms.walk(term) if isinstance(part, terms.Statements))
+        ends = [item for leaf in leaves for item in items_of(end_of(leaf, region))[-2:]]
         declared = {cell for statement in ends if isinstance(statement, Declare) for cell in statement.cells}
         assigned = [cell for statement in ends if isinstance(statement, Yield) for cell in statement.cells]
         # In the order of the loop that carries them, so that its results can keep their names.
-        ordered = [cell for loop in nest.loops.values() for cell in loop.cells if cell in assigned]
+        ordered = [cell for loop in region.loops.values() for cell in loop.cells if cell in assigned]
         cells = [cell for cell in dict.fromkeys(ordered) if cell not in declared]
         self.keys: list[tuple[Lane, Cell]] = list(dict.fromkeys((x.owner(cell), cell) for x in lanes for cell in cells))
 
@@ -70,7 +71,7 @@ class Repeats:
                     raise EqloopError(f"the number of copies of {self._spans.loop(term.var)} is not a constant")
                 values = [first + step * number for number in range(trips.number)]
             for number, value in enumerate(values):
-                entered.append(lane.child())
+                entered.append(lane.inside(term))
                 entered[-1].copy = lane.copy if isinstance(term, Let) else number
                 self._spans.bind(term.var, value, entered[-1])
         return entered
@@ -81,7 +82,7 @@ class Repeats:
             return
         one = self._dimension(term, span)
         header, runs = sequential_header(self._builder, one, loop.affine), self._runs([one])
-        slots = Slots(self._copier.nest, term, lanes)
+        slots = Slots(self._copier.region, term, lanes)
         initial = slots.names
         with self._builder.nested() as body:
             slots.values = arguments = self.fresh(slots)
@@ -94,13 +95,15 @@ class Repeats:
         guardable = span.is_source_range and not faults_when_counted(self._copier.analysis, loop)
         self._builder.add(Repeat(header, after, body, loop.op, dialect, False, runs, guardable, carried))
 
-    def agree(self, term: For, lanes: list[Lane]) -> bool:
-        """Whether a parallel loop has the same ranges in all the lanes."""
-        loops = [part for part in self._band(term) if isinstance(part, For)]
-        return all(len({self._spans.of(part.var, part.range, lane) for lane in lanes}) == 1 for part in loops)
+    def agreeing(self, term: For, lanes: list[Lane]) -> list[list[Lane]]:
+        """The groups of lanes in which a parallel loop has the same ranges."""
+        loops, groups = [part for part in self._band(term) if isinstance(part, For)], dict[object, list[Lane]]()
+        for lane in lanes:
+            groups.setdefault(tuple(self._spans.of(part.var, part.range, lane) for part in loops), []).append(lane)
+        return list(groups.values())
 
     def parallel(self, term: For, lanes: list[Lane]) -> None:
-        loop, band, slots = self._spans.loop(term.var), self._band(term), Slots(self._copier.nest, term, lanes)
+        loop, band, slots = self._spans.loop(term.var), self._band(term), Slots(self._copier.region, term, lanes)
         spans = {x: self._spans.settled(self._spans.of(x.var, x.range, lanes[0])) for x in band if isinstance(x, For)}
         if not slots.keys and any(_is_needless(part, span) for part, span in spans.items()):
             return
@@ -153,7 +156,7 @@ class Repeats:
             return ["affine.yield ", *operands]
         regions = []
         for _, cell in slots.keys:
-            assert isinstance(cell.reducer, Region)
+            assert isinstance(cell.reducer, ir.Region)
             group = cell.reducer.group
             regions.append(self._copier.text(cell.op.body.operations[-1], lane, group.start, group.end))
         return ["scf.reduce(", *operands, ") ", *commas(regions)]
@@ -165,7 +168,7 @@ class Repeats:
         return has_iteration(self._builder, dimensions) if self._statements.sharing else None
 
     def _bind(self, term: For, one: Dimension, lanes: list[Lane]) -> list[Lane]:
-        inside = [lane.child() for lane in lanes]
+        inside = [lane.inside(term) for lane in lanes]
         for lane in inside:
             self._spans.bind(term.var, one.value, lane)
         return inside
@@ -173,4 +176,4 @@ class Repeats:
 
 def _is_needless(term: For, span: Span) -> bool:
     """An empty part of a split loop. A loop that stands for whole source loops stays, even if they are empty."""
-    return span.trips.number == 0 and not span.is_source_range and term.var.kind != "Fused"
+    return span.trips.number == 0 and not span.is_source_range and term.var.kind != "Coalesced"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from eqloop.analysis.vectors import LONGEST_SHUFFLED_STRIDE, column_blocks
+from eqloop.analysis.lanes import LONGEST_SHUFFLED_STRIDE, column_blocks
+from eqloop.emit.addresses import address_at, vector_type
 from eqloop.emit.builder import Builder
-from eqloop.emit.code import Block, Gather, Line, Load, Name, Node, Place, Store, blocks_of, walk_nodes
+from eqloop.emit.code import Address, Block, Gather, Line, Load, Name, Node, Store, blocks_of, walk_nodes
 from eqloop.emit.overlap import Overlap
-from eqloop.emit.places import place_at, vector_type
 from eqloop.mlir.types import shaped
 
 
@@ -32,9 +32,13 @@ class _Shuffler:
         # Gathers from the same rows, by the column that each takes.
         tables: dict[Hashable, dict[int, list[Gather]]] = {}
         for gather in self._block.nodes:
-            if isinstance(gather, Gather) and not gather.results[0].replacement and (places := self._places(gather)):
-                column = places[0].subscripts[-1].constant
-                rows = tuple((x.memref, x.subscripts[:-1], x.subscripts[-1] - column) for x in places)
+            if (
+                isinstance(gather, Gather)
+                and not gather.results[0].replacement
+                and (addresses := self._addresses(gather))
+            ):
+                column = addresses[0].subscripts[-1].constant
+                rows = tuple((x.memref, x.subscripts[:-1], x.subscripts[-1] - column) for x in addresses)
                 same = tables.setdefault(rows, {}).setdefault(column, [])
                 if not same or self._elements(same[0]) == self._elements(gather):
                     same.append(gather)
@@ -52,24 +56,24 @@ class _Shuffler:
     def _elements(self, gather: Gather) -> list[Name]:
         return [element.current for element in gather.elements]
 
-    def _places(self, gather: Gather) -> list[Place]:
+    def _addresses(self, gather: Gather) -> list[Address]:
         """Of its elements, if all are loaded here from one memref with dense rows."""
         loads = [self._loads.get(element) for element in self._elements(gather)]
-        places = [load.place for load in loads if load is not None]
-        type_ = shaped(places[0].memref.type) if places else None
-        if type_ is None or type_.strides[-1:] != (1,) or len(places) < len(loads) or len(places) < 2:
+        addresses = [load.address for load in loads if load is not None]
+        type_ = shaped(addresses[0].memref.type) if addresses else None
+        if type_ is None or type_.strides[-1:] != (1,) or len(addresses) < len(loads) or len(addresses) < 2:
             return []
-        return places if all(place.memref is places[0].memref for place in places) else []
+        return addresses if all(address.memref is addresses[0].memref for address in addresses) else []
 
     def _offsets(self, gather: Gather) -> list[int]:
         """Of its elements from the first, if they lie close together in one row."""
-        first, *_ = places = self._places(gather)
+        first, *_ = addresses = self._addresses(gather)
         if any(
             x.subscripts[:-1] != first.subscripts[:-1] or (x.subscripts[-1] - first.subscripts[-1]).terms
-            for x in places
+            for x in addresses
         ):
             return []
-        return [(place.subscripts[-1] - first.subscripts[-1]).constant for place in places]
+        return [(address.subscripts[-1] - first.subscripts[-1]).constant for address in addresses]
 
     def _from_one_row(self, gathers: list[Gather]) -> bool:
         offsets = self._offsets(gathers[0])
@@ -77,25 +81,25 @@ class _Shuffler:
         if not 0 < len(offsets) <= reach <= LONGEST_SHUFFLED_STRIDE * len(offsets):
             return False
         # The elements in between are read too, which could race with a store elsewhere in the nest.
-        return reach == len(set(offsets)) or not self._overlap.may_be_written(self._places(gathers[0])[0])
+        return reach == len(set(offsets)) or not self._overlap.may_be_written(self._addresses(gathers[0])[0])
 
     def _pick(self, gathers: list[Gather]) -> None:
-        offsets, places = self._offsets(gathers[0]), self._places(gathers[0])
+        offsets, addresses = self._offsets(gathers[0]), self._addresses(gathers[0])
         width, least = len(offsets), min(offsets)
         offsets = [offset - least for offset in offsets]
         # The last load ends at the last element, so that none reaches past it.
         starts = [min(start, max(offsets) + 1 - width) for start in range(0, max(offsets) + 1, width)]
         result = None
         for start in starts:
-            part = self._load(places[0], least + start, width)
+            part = self._load(addresses[0], least + start, width)
             mask = [width + x - start if start <= x < start + width else at for at, x in enumerate(offsets)]
             result = self._shuffle(result or part, part, mask)
         self._commit([gathers], [result] if result else [])
 
     def _transpose(self, columns: list[list[Gather]]) -> None:
         """Vector m takes rows m, m + count, and so on. Swapping ever larger blocks then transposes each square."""
-        count, places = len(columns), self._places(columns[0][0])
-        rows, width = [self._load(place, 0, count) for place in places], len(places)
+        count, addresses = len(columns), self._addresses(columns[0][0])
+        rows, width = [self._load(address, 0, count) for address in addresses], len(addresses)
         vectors = [self._joined(rows[number::count]) for number in range(count)]
         for bit in (1 << shift for shift in range(count.bit_length() - 1)):
             low = [width + at - bit if at & bit else at for at in range(width)]
@@ -112,9 +116,9 @@ class _Shuffler:
         left, right = self._joined(parts[: len(parts) // 2]), self._joined(parts[len(parts) // 2 :])
         return self._shuffle(left, right, list(range(2 * _length(left))))
 
-    def _load(self, place: Place, offset: int, width: int) -> Name:
-        subscripts = (*place.subscripts[:-1], place.subscripts[-1] + offset)
-        wide = place_at(self._builder, place.source, place.memref, subscripts, width)
+    def _load(self, address: Address, offset: int, width: int) -> Name:
+        subscripts = (*address.subscripts[:-1], address.subscripts[-1] + offset)
+        wide = address_at(self._builder, address.source, address.memref, subscripts, width)
         value = self._builder.name("row", wide.type)
         self._builder.add(Load(wide, value))
         return value
@@ -133,11 +137,11 @@ class _Shuffler:
         first = min(gathers, key=self._positions.__getitem__)
         loads = [self._loads[element] for gather in gathers for element in self._elements(gather)]
         positions = [self._positions[first], *(self._positions[load] for load in loads)]
-        wide = [node.place for node in code if isinstance(node, Load)]
+        wide = [node.address for node in code if isinstance(node, Load)]
         for node in walk_nodes(self._block.nodes[min(positions) : max(positions)]):
             if isinstance(node, Line) and node.opaque:
                 return
-            if isinstance(node, Store) and any(self._overlap.possible(place, node.place) for place in wide):
+            if isinstance(node, Store) and any(self._overlap.possible(address, node.address) for address in wide):
                 return
         self._ahead.setdefault(first, []).extend(code)
         for column, vector in zip(columns, vectors, strict=True):

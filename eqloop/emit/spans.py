@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from eqloop.analysis.hazards import may_be_poison
 from eqloop.analysis.linear import INDEX_MAX, Atom, Linear, combine, maximum, minimum
 from eqloop.analysis.values import evaluate_affine
+from eqloop.egraph.terms import Expr, Int, Range, Var
 from eqloop.emit.affine_forms import require_decided
 from eqloop.emit.arithmetic import compute, count_trips, names_of
 from eqloop.emit.code import Name
@@ -15,7 +16,6 @@ from eqloop.emit.lanes import Lane
 from eqloop.loops.headers import Bound
 from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
-from eqloop.search.terms import Expr, Int, Range, Var
 
 _KINDS = {"Div": "udiv", "Mod": "urem", "Min": "min", "Max": "max"}
 
@@ -33,7 +33,7 @@ class Span:
 class Spans:
     def __init__(self, copier: Copier) -> None:
         self._copier = copier
-        self._loops = copier.nest.loops
+        self._loops = copier.region.loops
         self.decided: dict[Atom, Linear] = {}  # mins and maxes that the enclosing affine.if ops have settled
 
     def loop(self, var: Var) -> Loop:
@@ -89,7 +89,7 @@ class Spans:
             if self.loop(var).affine:
                 require_decided(value)
             lane.values[self.loop(var).header.index] = value
-        elif var.kind == "Fused":
+        elif var.kind == "Coalesced":
             columns = self.integer(var.ranges[1].trips, lane)
             # An empty inner loop leaves the joined one empty too, and then any divisor will do.
             columns = Linear(1) if columns.number == 0 else columns

@@ -1,14 +1,16 @@
-"""Emits a run of statements in one lane."""
+"""Emits statements in one lane."""
 
 from __future__ import annotations
 
-from eqloop.analysis.ordering import COMBINERS
+from eqloop.analysis.dependences import End
+from eqloop.analysis.reductions import COMBINERS
+from eqloop.egraph.leaves import items_of
+from eqloop.emit.addresses import Memory
 from eqloop.emit.code import Line, Name
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
-from eqloop.emit.places import Memory
 from eqloop.emit.vectors import Vectorizer
-from eqloop.loops.model import Cell, Declare, Run, Yield
+from eqloop.loops.model import Cell, Declare, Yield
 from eqloop.loops.purity import is_speculatable
 from eqloop.mlir.ir import Operation, Region, Value
 
@@ -24,8 +26,8 @@ class Statements:
         self._annotate = annotate
         self._commented: set[Operation] = set()
 
-    def emit(self, run: Run, lane: Lane) -> None:
-        for statement in run.statements:
+    def emit(self, end: End, lane: Lane) -> None:
+        for statement in items_of(end):
             if isinstance(statement, Operation):
                 self.comment(statement)
                 self._operation(statement, lane)
@@ -36,7 +38,7 @@ class Statements:
 
     def comment(self, op: Operation) -> None:
         """Comments stay with the first copy."""
-        if op not in self._commented and op is not self.copier.rewritten:
+        if op not in self._commented and op not in self.copier.rewritten:
             self._commented.add(op)
             for comment in op.comments:
                 self.copier.builder.add(Line([comment], size=0))
@@ -83,7 +85,7 @@ class Statements:
     def _operation(self, op: Operation, lane: Lane) -> None:
         if lane.piece is not None and any(self._vectorizer.varies(value, lane) for value in op.operands):
             self._vectorizer.emit(op, lane)
-        elif not self.sharing:
+        elif not self.sharing and not lane.flattened:
             annotated = self._annotate and lane.copy is not None
             self.copier.copy(op, lane, ("unrolled_iteration", f"{lane.copy} : ui32") if annotated else None)
         elif (access := self.copier.analysis.effects.plain(op)) is None:
@@ -92,6 +94,6 @@ class Statements:
             else:
                 self.copier.copy(op, lane)
         elif access.writes:
-            self.memory.store(self.memory.place(access, lane), self.copier.scalar(op.operands[0], lane))
+            self.memory.store(self.memory.address(access, lane), self.copier.scalar(op.operands[0], lane))
         else:
-            lane.values[op.results[0]] = self.memory.load(self.memory.place(access, lane))
+            lane.values[op.results[0]] = self.memory.load(self.memory.address(access, lane))

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear, minimum
-from eqloop.analysis.vectors import is_dense, slope
+from eqloop.emit.addresses import Memory, vector_type
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Extract, Gather, Name, Text, commas
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane, Piece
-from eqloop.emit.places import Memory, vector_type
 from eqloop.loops.model import Cell
 from eqloop.loops.purity import is_speculatable
 from eqloop.mlir.forms.scalar_ops import CASTS, ELEMENTWISE
@@ -27,16 +26,16 @@ class Vectorizer:
         self._analysis = copier.analysis
 
     def varies(self, value: Value | Cell, lane: Lane) -> bool:
-        return lane.piece is not None and lane.piece.loop in self._analysis.lane_variation.of(value)
+        return lane.piece is not None and lane.piece.lanes.varies(value)
 
     def vector(self, value: Value, lane: Lane) -> Name:
         assert lane.piece is not None
         if not self.varies(value, lane):
             return self._broadcast(self._copier.scalar(value, lane), value.type, lane.piece)
         op = value.definer
-        if value is lane.piece.loop.header.index or (op is not None and op.name == "affine.apply"):
+        if lane.piece.lanes.is_index(value) or (op is not None and op.name == "affine.apply"):
             return self._indices(value, lane, lane.piece)
-        if op is not None and op in self._analysis.nest.floating and lane.find(value) is None:
+        if op is not None and op in self._analysis.region.recomputable and lane.find(value) is None:
             self.emit(op, lane)
         return self._copier.scalar(value, lane)
 
@@ -66,42 +65,42 @@ class Vectorizer:
     def _access(self, access: Access, lane: Lane, piece: Piece) -> None:
         memory, op = self._memory, access.op
         stored = self.vector(op.operands[0], lane) if access.writes else None
-        if is_dense(self._analysis, access, piece.loop):
-            place = memory.place(access, lane, piece.width, piece.mask)
+        if piece.lanes.is_dense(access):
+            address = memory.address(access, lane, piece.width, piece.mask)
             if stored is None:
-                lane.values[op.results[0]] = memory.load(place)
+                lane.values[op.results[0]] = memory.load(address)
             else:
-                memory.store(place, stored)
+                memory.store(address, stored)
             return
-        places = [memory.place(access, element) for element in self._elements(lane, piece)]
+        addresses = [memory.address(access, element) for element in self._elements(lane, piece)]
         if stored is None:
-            lane.values[op.results[0]] = gather(self._copier, [memory.load(place) for place in places])
+            lane.values[op.results[0]] = gather(self._copier, [memory.load(address) for address in addresses])
             return
-        for position, place in enumerate(places):
-            element = self._builder.name(stored.hint, place.type)
+        for position, address in enumerate(addresses):
+            element = self._builder.name(stored.hint, address.type)
             self._builder.add(Extract.of(element, stored, position))
-            memory.store(place, element)
+            memory.store(address, element)
 
     def _elements(self, lane: Lane, piece: Piece) -> list[Lane]:
         """A scalar lane for each element. Those past the end repeat the last real one."""
-        index = piece.loop.header.index
-        first = lane.find(index)
-        assert isinstance(first, Linear)
         elements = [lane.child() for _ in range(piece.width)]
         for position, element in enumerate(elements):
             offset = minimum(Linear(position), piece.used - 1) if position else Linear()
-            element.values[index] = first + offset * piece.step
+            for loop, stride in piece.lanes.strides.items():
+                first = lane.find(loop.header.index)
+                assert isinstance(first, Linear)
+                element.values[loop.header.index] = first + offset * stride
         return elements
 
     def _indices(self, value: Value, lane: Lane, piece: Piece) -> Name:
         bounds, element = self._analysis.bounds, value.type or "index"
         form = bounds.subscript(value)
-        growth = slope(form, bounds.exact(piece.loop.header.index))
+        growth = piece.lanes.stride(form)
         if growth is None:
             forms = [self._copier.linear(form, one) for one in self._elements(lane, piece)]
             return gather(self._copier, [compute(self._builder, one, element) for one in forms])
         type_, bits = vector_type(piece.width, element), integer_bits(element) or 64
-        offsets = [signed(position * piece.step * growth, bits) for position in range(piece.width)]
+        offsets = [signed(position * growth, bits) for position in range(piece.width)]
         ramp = self._builder.pure("ramp", type_, f"arith.constant dense<{offsets}> : {type_}")
         first = compute(self._builder, self._copier.linear(form, lane), element)
         return self._builder.binary("addi", self._broadcast(first, element, piece), ramp, value.base[1:])

@@ -1,1 +1,1 @@
-"""Loop nests: one model for scf and affine, sequential and parallel."""
+"""Loop nests and regions of them: one model for scf and affine, sequential and parallel."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from eqloop.loops.headers import is_loop
+from eqloop.loops.model import LoopOps
 from eqloop.loops.purity import is_speculatable
 from eqloop.mlir.ir import Operation, Value
 
@@ -15,11 +16,11 @@ _LONGEST_CHAIN = 200
 
 
 class AffineScope:
-    """For the affine ops inside one loop op."""
+    """For the affine ops inside some loop ops of one block."""
 
-    def __init__(self, loop: Operation) -> None:
-        self._scope = next((op for op in loop.ancestors() if op.name in _SCOPES), None)
-        self._symbols: dict[Value, bool] = dict.fromkeys(_used_as_symbols(loop), True)
+    def __init__(self, loops: LoopOps) -> None:
+        self._scope = next((op for op in loops[0].ancestors() if op.name in _SCOPES), None)
+        self._symbols: dict[Value, bool] = dict.fromkeys(_used_as_symbols(loops), True)
 
     def is_symbol(self, value: Value, depth: int = 0) -> bool:
         if value not in self._symbols:
@@ -50,8 +51,8 @@ def _is_function(op: Operation) -> bool:
     return not op.known and any(item.kind == "SYMBOL" for item in op.items[1:3])
 
 
-def _used_as_symbols(loop: Operation) -> Iterator[Value]:
-    for op in loop.walk():
+def _used_as_symbols(loops: LoopOps) -> Iterator[Value]:
+    for op in loops.walk():
         if not op.known or not op.name.startswith("affine"):
             continue
         if is_loop(op):

@@ -1,4 +1,4 @@
-"""A nest as loops around runs of statements. Loop-carried values live in cells, not in SSA."""
+"""A region as loops around runs of statements. Loop-carried values live in cells, not in SSA."""
 
 from __future__ import annotations
 
@@ -6,16 +6,19 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 from eqloop.loops.headers import Header
-from eqloop.mlir.ir import Module, Operation, Region, Value
+from eqloop.mlir import ir
+from eqloop.mlir.ir import Module, Operation, Value
+from eqloop.mlir.source import Place
 
+STORES = ("memref.store", "affine.store")
 _OFFLOADING = (
     *("gpu.module", "gpu.func", "gpu.launch", "spirv.module"),
     *("omp.target", "acc.parallel", "acc.kernels", "acc.serial"),
 )
-ALL_RUNS = range(sys.maxsize)  # a part of a loop is a range of the numbers of its runs
 
 
 @dataclass(eq=False)
@@ -25,7 +28,7 @@ class Cell:
     name: str
     type: str
     op: Operation  # the outermost loop that carries it
-    reducer: Region | str | None = None  # of a parallel loop: an scf.reduce region, or an affine kind
+    reducer: ir.Region | str | None = None  # of a parallel loop: an scf.reduce region, or an affine kind
 
 
 @dataclass(frozen=True)
@@ -44,34 +47,42 @@ class Yield:
     values: tuple[Value, ...]
 
 
-Statement: TypeAlias = Operation | Declare | Yield
+Item: TypeAlias = Operation | Declare | Yield
+
+
+def used_values(item: Item) -> Iterator[Value]:
+    return (x for op in item.walk() for x in op.operands) if isinstance(item, Operation) else iter(item.values)
 
 
 @dataclass(eq=False)
 class Run:
-    """Consecutive statements between loops. Runs are numbered from 1, in source order."""
+    """What lies between two loops. Runs are numbered from 1 through their region, in source order."""
 
     number: int
     loop: Loop
-    statements: list[Statement]
+    items: list[Item]
 
     @property
     def operations(self) -> list[Operation]:
-        return [statement for statement in self.statements if isinstance(statement, Operation)]
+        return [item for item in self.items if isinstance(item, Operation)]
 
-    def used_values(self) -> Iterator[Value]:
-        for statement in self.statements:
-            if isinstance(statement, Operation):
-                yield from (value for op in statement.walk() for value in op.operands)
-            else:
-                yield from statement.values
+    @cached_property
+    def statements(self) -> list[range]:
+        """The positions of each store with what leads up to it, and then of whatever follows the last store."""
+        ends = [at for at, item in enumerate(self.items[:-1], 1) if isinstance(item, Operation) and item.name in STORES]
+        return [range(*pair) for pair in pairwise([0, *ends, len(self.items)])]
+
+    def positions(self, first: int = 1, last: int = sys.maxsize) -> range:
+        """Of the items in these statements, which are numbered from 1."""
+        chosen = self.statements[first - 1 : last]
+        return range(chosen[0].start, chosen[-1].stop) if chosen else range(0)
 
 
 @dataclass(eq=False)
 class Loop:
     """One dimension of a loop op."""
 
-    name: str  # unique in the nest
+    name: str  # unique in the region
     op: Operation
     header: Header
     parent: Loop | None
@@ -92,7 +103,7 @@ class Loop:
 
     @cached_property
     def path(self) -> tuple[Loop, ...]:
-        """From the root down to this loop."""
+        """From the outermost loop of its nest down to this one."""
         return (*self.parent.path, self) if self.parent else (self,)
 
     @cached_property
@@ -102,11 +113,7 @@ class Loop:
 
     @cached_property
     def runs(self) -> tuple[Run, ...]:
-        return tuple(run for child in self.body for run in (child.runs if isinstance(child, Loop) else (child,)))
-
-    def inner_of(self, part: range) -> list[Loop]:
-        """The loops inside that hold any of the runs with these numbers."""
-        return [loop for loop in self.inner if any(run.number in part for run in loop.runs)]
+        return tuple(run for child in self.body for run in runs_of(child))
 
     def __str__(self) -> str:
         return f"%{self.name}"
@@ -114,29 +121,75 @@ class Loop:
     __repr__ = __str__
 
 
-@dataclass(eq=False)
-class Nest:
-    module: Module
-    root: Loop
-    cell_of: dict[Value, Cell]  # iter_args and loop results
-    # Speculatable arithmetic between loops. It belongs to no run, and is computed wherever it is needed.
-    floating: set[Operation]
+def runs_of(part: Loop | Run) -> tuple[Run, ...]:
+    return part.runs if isinstance(part, Loop) else (part,)
+
+
+def shared_loops(first: Run, second: Run) -> list[Loop]:
+    return [loop for loop, other in zip(first.loop.path, second.loop.path, strict=False) if loop is other]
+
+
+class LoopOps(tuple[Operation, ...]):
+    """Loop ops of one block, in order, taken as one."""
+
+    def defines(self, value: Value) -> bool:
+        return any(op.defines(value) for op in self)
 
     @property
-    def op(self) -> Operation:
-        return self.root.op
+    def size(self) -> int:
+        return sum(op.size for op in self)
+
+    def walk(self) -> Iterator[Operation]:
+        return (inner for op in self for inner in op.walk())
+
+
+@dataclass(eq=False)
+class Region:
+    """One nest, or several that follow each other."""
+
+    module: Module
+    nests: tuple[Loop, ...]  # the outermost loop of each
+    cell_of: dict[Value, Cell]  # iter_args and loop results
+    # Arithmetic on indices and on values from outside, which cannot fault. It can be computed wherever it is needed.
+    recomputable: set[Operation]
+    floating: set[Operation]  # the part of it that lies beside loops, and belongs to no run
+
+    @cached_property
+    def ops(self) -> LoopOps:
+        return LoopOps(nest.op for nest in self.nests)
 
     @cached_property
     def loops(self) -> dict[str, Loop]:
-        return {loop.name: loop for loop in (self.root, *self.root.inner)}
+        return {loop.name: loop for nest in self.nests for loop in (nest, *nest.inner)}
 
     @cached_property
     def loop_of(self) -> dict[Value, Loop]:
         return {loop.header.index: loop for loop in self.loops.values()}
 
     @cached_property
+    def runs(self) -> tuple[Run, ...]:
+        return tuple(run for nest in self.nests for run in nest.runs)
+
+    @cached_property
+    def definitions(self) -> dict[Value | Cell, tuple[Run, int]]:
+        """Where each value that cannot be recomputed is defined, and each cell declared."""
+        found: dict[Value | Cell, tuple[Run, int]] = {}
+        for run in self.runs:
+            for position, item in enumerate(run.items):
+                if isinstance(item, Declare):
+                    found |= dict.fromkeys(item.cells, (run, position))
+                elif isinstance(item, Operation) and item not in self.recomputable:
+                    found |= dict.fromkeys(item.results, (run, position))
+        return found
+
+    def needs(self, item: Item) -> list[Value | Cell]:
+        """The values and the cells that must be in scope for it."""
+        assigned = item.cells if isinstance(item, Yield) else ()
+        return [*(self.cell_of.get(value, value) for value in used_values(item)), *assigned]
+
+    @cached_property
     def function(self) -> str:
-        for op in self.op.ancestors():
+        for op in self.ops[0].ancestors():
             symbols = [item.text[1:].strip('"') for item in op.items if item.kind == "SYMBOL"]
             if name := op.properties.get("name") or next(iter(symbols), None):
                 return str(name)
@@ -144,15 +197,19 @@ class Nest:
 
     @property
     def device(self) -> Operation | None:
-        """The op around the nest that sends it to an accelerator."""
-        return next((op for op in self.op.ancestors() if op.name in _OFFLOADING), None)
+        """The op around the region that sends it to an accelerator."""
+        return next((op for op in self.ops[0].ancestors() if op.name in _OFFLOADING), None)
+
+    @property
+    def place(self) -> Place:
+        return self.module.place(self.ops[0])
 
     @property
     def line(self) -> int:
-        return self.line_of(self.op)
+        return self.line_of(self.ops[0])
 
     def line_of(self, op: Operation) -> int:
         return self.module.source.line(op.start)
 
     def run(self, number: int) -> Run:
-        return self.root.runs[number - 1]
+        return self.runs[number - 1]

@@ -1,12 +1,14 @@
-"""Which ops only compute a value."""
+"""Which ops only compute a value, and which only give another name to a memref."""
 
+from eqloop.loops.model import LoopOps
 from eqloop.mlir.affine import AffineExpr, Binary
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
-from eqloop.mlir.ir import Operation
+from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import shaped
 from eqloop.mlir.validate import constant
 
 AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
+ALLOCATIONS = ("memref.alloc", "memref.alloca")
 VIEWS = ("memref.subview", "memref.cast", "memref.reinterpret_cast", "memref.collapse_shape")
 _DIMENSIONS = ("memref.dim", "tensor.dim")
 _ON_TENSORS = ("extract", "insert", "cast", "empty", "extract_slice", "insert_slice")
@@ -42,3 +44,15 @@ def divides_safely(expression: AffineExpr) -> bool:
     by_constant = isinstance(expression.right, int) and expression.right > 0
     safe = expression.operator in "+-*" or by_constant
     return safe and divides_safely(expression.left) and divides_safely(expression.right)
+
+
+def underlying(memref: Value, within: LoopOps | None = None) -> Value:
+    """Looks through views: all of them, or those taken inside `within`."""
+    seen = {memref}
+    while (op := memref.definer) and op.name in VIEWS and (within is None or within.defines(memref)):
+        # A reinterpreted view may reach outside its source's range, so that range says nothing about it.
+        if op.operands[0] in seen or (within is not None and op.name == "memref.reinterpret_cast"):
+            break
+        memref = op.operands[0]
+        seen.add(memref)
+    return memref

@@ -12,6 +12,8 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     original, chosen = found.original, found.chosen
     yield f"nest in @{found.function}, line {found.line}"
     yield f"  chosen:     {chosen.schedule}"
+    if chosen.steps:
+        yield f"  proof:      {chosen.proof}"
     if found.runner_up is not None:
         yield f"  runner-up:  {found.runner_up.schedule} (cost {found.runner_up.cost:.4g})"
     else:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from eqloop.driver.listing import Listing
-from eqloop.driver.variants import Variant
 from eqloop.mlir.source import Remark
 from eqloop.report.tables import table_lines
+from eqloop.search.listing import Listing
+from eqloop.search.variants import Variant
 
 
 def counted(total: int) -> str:
@@ -33,6 +33,7 @@ def listings_json(listings: Sequence[Listing], remarks: Sequence[Remark], files:
     def described(variant: Variant, listing: Listing) -> dict[str, object]:
         record = {"schedule": variant.schedule, "cost": variant.cost, "size": listing.size(variant)}
         record["size_is_exact"] = variant not in listing.estimates and not variant.is_too_large
+        record["proof"] = {"status": variant.proof.status, "reason": variant.proof.reason}
         return record | {"terms": variant.terms._asdict()} | ({"file": files[variant]} if variant in files else {})
 
     nests = [

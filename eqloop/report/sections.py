@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from eqloop.driver.listing import Listing
 from eqloop.report.listings import counted
 from eqloop.report.page import Section
 from eqloop.report.tunings import FAULTS, duration, tuning_summary
+from eqloop.search.listing import Listing
 from eqloop.tune import Tuned
 
 _CONTEXT = 60  # variants drawn at random, to show the lie of the whole space

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from eqloop.egraph.rulebook import Rulebook
+from eqloop.egraph.terms import By, Choice, Step, Term
 from eqloop.search.space import resolve
-from eqloop.search.terms import By, Choice, Step, Term
 
 MOST_JAMMED_LOOPS = 2
 MOST_TILED_LOOPS = 2
@@ -21,13 +22,13 @@ class _Spent(NamedTuple):
     vectorized: int = 0
     copies: int = 1
 
-    def after(self, step: Step) -> _Spent:
-        factor = step.arguments[-1] if step.arguments and isinstance(step.arguments[-1], int) else 1
-        if step.rule in ("unroll-and-jam", "parallel-unroll") and factor > 1:
+    def after(self, step: Step, stage: str | None) -> _Spent:
+        factor = factor_of(step)
+        if stage == "registers" and factor > 1:
             return self._replace(jammed=self.jammed + 1, copies=self.copies * factor)
-        if step.rule == "vectorize":
+        if stage == "vectors":
             return self._replace(vectorized=self.vectorized + 1, copies=self.copies * factor)
-        return self._replace(tiled=self.tiled + 1) if step.rule == "tile" else self
+        return self._replace(tiled=self.tiled + 1) if stage == "caches" else self
 
     @property
     def is_allowed(self) -> bool:
@@ -35,21 +36,26 @@ class _Spent(NamedTuple):
         return few and self.copies <= (MOST_VECTORS if self.vectorized else MOST_SCALARS)
 
 
-def within_limits(root: Term, keeps: Callable[[Step], bool] | None = None, needs: Sequence[Step] = ()) -> Term:
+def within_limits(
+    root: Term, rulebook: Rulebook, keeps: Callable[[Step], bool] | None = None, needs: Sequence[Step] = ()
+) -> Term:
     """`keeps` leaves out further steps. A step of `needs` is taken, with any factors, wherever it can be."""
     limited: dict[tuple[Choice, _Spent], Term] = {}
-    needed = [without_factors(step) for step in needs]
+    needed = [without_factors(step, rulebook) for step in needs]
 
     def candidates(choice: Choice) -> list[Term]:
         rewritten = [x for x in choice.forms[1:] if isinstance(x, By) and (keeps is None or keeps(x.step))]
         for step in needed:
-            if forced := [form for form in rewritten if without_factors(form.step) == step]:
+            if forced := [form for form in rewritten if without_factors(form.step, rulebook) == step]:
                 return [*forced]
         return [choice.forms[0], *rewritten]
 
     def limit(choice: Choice, spent: _Spent) -> Term:
         if (choice, spent) not in limited:
-            after = {form: spent.after(form.step) if isinstance(form, By) else spent for form in candidates(choice)}
+            after = {
+                form: spent.after(form.step, rulebook.stage_of(form.step)) if isinstance(form, By) else spent
+                for form in candidates(choice)
+            }
             forms = [inside(form, x) for form, x in after.items() if x.is_allowed] or [inside(choice.forms[0], spent)]
             limited[choice, spent] = Choice(forms)
         return limited[choice, spent]
@@ -60,7 +66,12 @@ def within_limits(root: Term, keeps: Callable[[Step], bool] | None = None, needs
     return inside(root, _Spent())
 
 
-def without_factors(step: Step) -> Step:
-    """Jamming is one thing, whichever of its two rules does it."""
-    rule = "unroll-and-jam" if step.rule == "parallel-unroll" else step.rule
-    return Step(rule, step.loop) if rule in ("unroll-and-jam", "vectorize") else step
+def factor_of(step: Step) -> int:
+    """How many copies a step of the stage "vectors" or "registers" makes: its last argument."""
+    return step.arguments[-1] if step.arguments and isinstance(step.arguments[-1], int) else 1
+
+
+def without_factors(step: Step, rulebook: Rulebook) -> Step:
+    """Jamming a loop is one thing, whichever rule does it. So is vectorizing it."""
+    stage = rulebook.stage_of(step)
+    return Step(stage, step.loop) if stage in ("vectors", "registers") else step

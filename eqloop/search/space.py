@@ -6,7 +6,7 @@ import math
 import random
 from collections.abc import Callable, Mapping
 
-from eqloop.search.terms import By, Choice, Step, Term, children, map_children, steps_of
+from eqloop.egraph.terms import By, Choice, Step, Term, children, map_children, steps_of
 
 
 def choices_in(form: Term) -> list[Choice]:

@@ -9,12 +9,12 @@ from typing import TypeAlias
 
 from eqloop import native
 from eqloop.driver.optimization import Optimized, Request, optimize_file
-from eqloop.driver.options import Options
 from eqloop.driver.schedule_file import ScheduleFile
-from eqloop.driver.selection import Search
 from eqloop.driver.sites import Sites
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError
+from eqloop.search.automatic import Search
+from eqloop.search.options import Options
 from eqloop.search.schedule import ORIGINAL
 from eqloop.tune.pool import Pool
 from eqloop.tune.records import Candidate, Measurement
@@ -30,12 +30,13 @@ class Candidates:
     def __init__(self, module: Module, function: str, options: Options, nest: str | None = None) -> None:
         self._module, self._options = module, options
         reached = native.reached_functions(module, function)
-        self.sites = [site for site in Sites.of(module).select(nest) if site.nest.function in reached]
-        if not self.sites:
-            raise EqloopError(f"@{function} runs no loop nest" + f" '{nest}'" * (nest is not None) + " to tune")
+        sites = Sites.of(module)
+        if not any(site.region.function in reached for site in sites.select(nest)):
+            raise EqloopError(f"@{function} runs no loop nest{'' if nest is None else ' ' + repr(nest)} to tune")
         self.by_opt = optimize_file(module, Request(options, nest=nest))
-        entries = {(entry.function, entry.number): entry for entry in self.by_opt.schedules.entries}
-        self._entries = [entries[site.nest.function, site.number] for site in self.sites]
+        self._entries = [entry for entry in self.by_opt.schedules.entries if entry.function in reached]
+        starts = {(site.region.function, site.number): site.position for site in sites.all}
+        self.sites = [sites.joined(sites.all[starts[x.function, x.number] :][: x.nests]) for x in self._entries]
         self.first: Plan = tuple(entry.schedule for entry in self._entries)
         self.pools = [
             Pool(Search(site.facts(options.style), options), schedule)
@@ -80,7 +81,7 @@ class Candidates:
 
     def _recorded(self, plan: Plan, text: str) -> Candidate:
         changed = [
-            f"line {site.nest.line}: {schedule}"
+            f"line {site.region.line}: {schedule}"
             for site, schedule, first in zip(self.sites, plan, self.first, strict=True)
             if schedule != first
         ]

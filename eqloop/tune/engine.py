@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 
 from eqloop import native
-from eqloop.driver.automatic import available_cores
+from eqloop.driver.decisions import available_cores
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.tune import choice

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from eqloop import native
-from eqloop.driver.options import Options
 from eqloop.driver.schedule_file import ScheduleFile
-from eqloop.driver.variants import Variant
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError, Remark
+from eqloop.search.options import Options
+from eqloop.search.variants import Variant
 from eqloop.tune.candidates import Candidates
 from eqloop.tune.engine import check_budget, tune
 from eqloop.tune.records import Measurement, Progress, Tuning
@@ -105,7 +105,7 @@ def _check_given(module: Module, signature: native.Signature, given: set[str]) -
 
 
 def _tuned_nest(candidates: Candidates, at: int, tuning: Tuning) -> TunedNest:
-    pool, nest = candidates.pools[at], candidates.sites[at].nest
+    pool, nest = candidates.pools[at], candidates.sites[at].region
     variants = {**pool.taken, pool.original.schedule: pool.original}
     fastest: dict[Variant, Measurement] = {}
     for entry in sorted([*tuning.measurements, tuning.original], key=lambda entry: entry.seconds or math.inf):

@@ -1,8 +1,10 @@
 import pytest
 
 from eqloop import parse
-from eqloop.analysis.nest_analysis import Analyses
-from eqloop.loops.nests import find_nests
+from eqloop.analysis.region_analysis import Analyses
+from eqloop.egraph.facts import Facts
+from eqloop.egraph.source import variable
+from eqloop.loops.reading import find_nests
 from tests.commands import counting_nest
 from tests.rules.applying import MATMUL, kernel, shifted
 
@@ -11,9 +13,9 @@ def carried(text):
     """For each loop that carries a dependence: the ways in which the inner indices can move along it."""
     analysis = Analyses().of(find_nests(parse(text)).in_source_order[0])
     return {
-        name: {(inner.name, sign) for one in found for inner, signs in one.signs.items() for sign in signs}
-        for name, loop in analysis.nest.loops.items()
-        if (found := analysis.dependences.carried_by(loop))
+        name: {(inner.name, sign) for _, one in found for inner, signs in one.inner for sign in signs if sign}
+        for name, loop in analysis.region.loops.items()
+        if (found := Facts(analysis).subject(None).carried_by(variable(loop)))
     }
 
 

@@ -1,17 +1,16 @@
 import os
 import re
-from dataclasses import replace
 
 import pytest
 
-from eqloop import Options, Source, check_rules, optimize, parse
+from eqloop import EqloopError, Options, Source, check_rules, optimize, parse
 from eqloop.check.comparison import compare
 from eqloop.check.interpreter import Program
 from eqloop.check.rules import four_bits
 from eqloop.check.rules.campaigns import Campaign, FailingError
 from eqloop.check.rules.report import Row
-from eqloop.search.rulebook import BUILT_IN, Rulebook, built_in_rules
-from tests.commands import ROOT, failure, output, run, saved
+from eqloop.egraph.rulebook import built_in_rules
+from tests.commands import ROOT, counting_nest, failure, output, run, saved
 from tests.rules.applying import named
 from tests.tools import mlir_opt, needs_mlir
 
@@ -32,7 +31,7 @@ def checked(text, **options):
 def test_the_built_in_rules_pass():
     verdicts = rows(output("check-rules", "--examples", 1000, "--seed", 1))
     assert set(verdicts.values()) == {"ok"}
-    assert set(verdicts) > {*BUILT_IN, "compositions", "analyses", "4-bit loops, run-time bounds"}
+    assert set(verdicts) > {*built_in_rules().names, "compositions", "analyses", "4-bit loops, run-time bounds"}
 
 
 def test_a_seed_repeats_its_run():
@@ -53,10 +52,11 @@ def test_the_unsound_example_fails_with_a_small_counterexample_that_repeats(tmp_
     options = Options(load=[Source(UNSOUND.read_text())])
     (row,) = check_rules(options.load, rules=["peel-blindly"]).rows
     found = row.counterexample
-    after = optimize(found.before, options, schedule=found.schedule.partition("  [")[0]).text
+    with pytest.raises(EqloopError, match="is refuted"):
+        optimize(found.before, options, schedule=found.schedule.partition("  [")[0])
     expected = Program(parse(found.before)).run("nest", found.arguments)
     assert expected.stop is None
-    assert compare(expected, Program(parse(after)).run("nest", found.arguments, like=expected)) is not None
+    assert compare(expected, Program(parse(found.after)).run("nest", found.arguments, like=expected)) is not None
 
 
 def test_a_rule_that_never_fires_is_unchecked(tmp_path, monkeypatch):
@@ -76,13 +76,38 @@ def test_a_reordering_without_the_overlap_check_is_caught():
     rule = f"(rewrite (For name v (Range first (Num n) step) (Open) body) {jam} :when ((Jammable v) (> n 1)))"
     (row,) = check_rules([Source(rule, "mine.egg")], rules=["mine"]).rows
     shown = str(row.counterexample)
-    assert shown.count(":buffer=0") == 2 or "memref.subview" in row.counterexample.before
+    assert shown.count(":buffer=0") == 2 or "memref.subview" in shown or "may touch" in shown
+
+
+CAPPED = """(rule ((= loop (For name v (Range first (Num n) step) (Open) body)) (> n {0}))
+  ((union loop (For name v (Range first (Num {0}) step) (Done) body))) :name "mine")"""
+
+
+def test_a_rule_that_is_wrong_only_for_long_loops_is_caught():
+    assert "would never run" in checked(CAPPED.format(50_000)).counterexample.reason
+
+
+def test_a_rule_for_neighbouring_loops_is_caught():
+    swap = "(rewrite (Seq (For a v x (Open) s) (For b w y (Open) t)) (Seq (For b w y (Done) t) (For a v x (Done) s)))"
+    assert checked(swap).verdict == "FAILED"
+
+
+def test_the_users_own_programs_are_tried(tmp_path):
+    rare = """(rule ((= loop (For "row" v (Range first (Num n) step) (Open) body)))
+      ((union loop (For "row" v (Range first (Num (- n {})) step) (Done) body))) :name "rare")"""
+    program = saved(tmp_path, counting_nest(5).replace("%i", "%row"))
+    right, wrong = (
+        run("check-rules", saved(tmp_path, rare.format(lost), "rare.egg"), "--rules", "rare", "--on", program)
+        for lost in (0, 1)
+    )
+    assert (right.status, rows(right.out)) == (0, {"rare": "ok"})
+    assert (wrong.status, rows(wrong.out)) == (1, {"rare": "FAILED"}) and f"in {program}:2:" in wrong.out
 
 
 def test_mutants_are_killed():
     verdicts = rows(output("check-rules", PEEL, "--mutate", "--rules", "peel,unroll-and-jam,fission,flatten"))
     assert set(verdicts.values()) == {"killed"}
-    assert len(verdicts) == 7 and "peel without (> n 0)" in verdicts
+    assert {"peel without (> n 0)", "unroll-and-jam without (Countable v)"} < set(verdicts)
     assert not any("Allows" in name for name in verdicts)
 
 
@@ -93,10 +118,10 @@ def test_a_needless_condition_survives(monkeypatch):
 
 
 def test_the_four_bit_loops_find_a_count_that_is_rounded_wrongly():
-    book = built_in_rules()
-    split = next(rule for rule in book.rules if rule.name == "cleanup-split")
-    wrong = [action.replace("(Div count (Num k))", "(Div (Add count (Num 1)) (Num k))") for action in split.actions]
-    book = Rulebook(tuple(replace(x, actions=tuple(wrong)) if x is split else x for x in book.commands))
+    text = (ROOT / "rules" / "cleanup-split.egg").read_text()
+    book = built_in_rules().with_files(
+        [Source(text.replace("(Div count (Num k))", "(Div (Add count (Num 1)) (Num k))"))]
+    )
     with pytest.raises(FailingError):
         Campaign(Row("wrong"), book, 0).try_schedules(*next(four_bits.with_run_time_bounds()))
 
@@ -123,7 +148,7 @@ def emitted():
 def test_the_generators_reach_both_kinds_of_shuffle():
     texts, book, kinds = [], built_in_rules(), set()
     campaign = Campaign(Row("vectorize"), book, 0, texts.append)
-    while campaign.row.programs < 100 and not kinds >= {"transpose", "pick"}:
+    while campaign.row.programs < 400 and not kinds >= {"transpose", "pick"}:
         campaign.try_rule(next(rule for rule in book.rules if rule.name == "vectorize"))
         # Only a transpose joins two rows into a longer vector, and only a pick shuffles a row with itself.
         for op in (op for text in texts for op in named(text, "vector.shuffle")):

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -171,7 +172,9 @@ def _long_run(folder, jobs, library):
     """An `opt` whose search has got as far as loading the library."""
     kernels = (MATMUL.read_text().replace("@matmul", f"@f{n}").replace("128", str(100 + n)) for n in range(100))
     command = [*EQLOOP, "opt", saved(folder, "".join(kernels)), "-o", folder / "out.mlir", f"--jobs={jobs}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+    # A shell that runs the tests in the background makes its children ignore Ctrl-C.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=heeding) as process:
         try:
             while not any(library in _read(pid, "maps") for pid in (_workers(process) if jobs > 1 else [process.pid])):
                 assert process.poll() is None

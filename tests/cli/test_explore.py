@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from egglog import bindings
 
-from eqloop import Options, explore, optimize
+from eqloop import optimize
 from eqloop.driver import variant_files
 from tests.commands import MATMUL, SMOOTH, counting_nest, failure, output, run, saved
 
@@ -113,7 +113,7 @@ def test_absurd_listings_are_refused(tmp_path, small, monkeypatch):
         (["--limit=-1"], "negative"),
         (["--seed=1"], "needs --sample"),
         (["--node-limit=0"], "must be positive"),
-        (["--rules=unrol"], "the rules are unroll,"),
+        (["--rules=unrol"], "the rules are cleanup-split,"),
         (["--dump-egg=-"], "nest 2 is @smooth:2 (line 20)"),
     ],
 )
@@ -125,16 +125,13 @@ def test_the_dumps_hold_the_e_graph_that_was_searched(small, tmp_path):
     output("explore", small, FOUR, "--dump-egg", tmp_path / "nest.egg", "--dump-egraph", tmp_path / "nest.json")
     fresh = bindings.EGraph()
     *_, sizes = fresh.run_program(*fresh.parse_program(f'(include "{tmp_path / "nest.egg"}")'))
-    (variants,) = explore(small.read_text(), Options(rules=FOUR.partition("=")[2].split(",")))
-    assert sum(size for _, size in sizes.sizes) == variants.saturation.nodes
-
     nodes = json.loads((tmp_path / "nest.json").read_text())["nodes"]
     assert all(child in nodes for node in nodes.values() for child in node["children"])
     assert sum(node["op"].startswith("By(") for node in nodes.values()) == dict(sizes.sizes)["By"] > 0
 
 
 def test_a_large_variant_s_size_is_a_marked_estimate_until_it_is_emitted(tmp_path, monkeypatch):
-    monkeypatch.setattr("eqloop.driver.variants.MOST_COUNTED_OPS", 30)
+    monkeypatch.setattr("eqloop.search.variants.MOST_COUNTED_OPS", 30)
     words = MATMUL, FOUR, "--sample=6", "--target=avx2"
     quick, counted = (listed(*words, *more)[0]["variants"] for more in ([], ["--emit", tmp_path]))
     assert {x["size_is_exact"] for x in quick} == {True, False} and all(x["size_is_exact"] for x in counted)

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from eqloop import Modes, explore, optimize, parse
-from eqloop.driver import automatic
+from eqloop.driver import decisions
 from tests.commands import MATMUL, SMOOTH, counting_nest, failure, output, run, saved, skeleton
 from tests.tools import mlir_opt, needs_mlir
 
@@ -17,7 +17,7 @@ def size(text):
 
 def test_remarks_give_the_schedule_that_was_applied():
     done = run("opt", MATMUL, "--remarks", "--target=avx2")
-    schedule = re.fullmatch(r".*matmul.mlir:3:3: remark: (.*) \(estimated speed-up [\d.]+\)\n", done.err)[1]
+    schedule = re.fullmatch(r".*matmul.mlir:3:3: remark: (.*) \(estimated speed-up [\d.]+\), proven\n", done.err)[1]
     assert output("opt", MATMUL, "--schedule", schedule) == done.out
     assert run("opt", MATMUL, "--target=avx2") == (0, done.out, "")
 
@@ -56,7 +56,7 @@ def test_a_wrong_nest_lists_the_real_ones():
 
 
 def test_the_output_is_the_same_for_any_number_of_jobs(tmp_path, monkeypatch):
-    monkeypatch.setattr(automatic, "_FEWEST_FOR_WORKERS", 2)
+    monkeypatch.setattr(decisions, "_FEWEST_FOR_WORKERS", 2)
     source = "".join(counting_nest(1, count, name=f"f{at}") for at, count in enumerate([20, 30, 20, "n"]))
     alone, shared = (run("opt", saved(tmp_path, source), "--objective=size", "--remarks", "-j", n) for n in (1, 2))
     assert alone == shared and skeleton(alone.out) == "[S]" * 4

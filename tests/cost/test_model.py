@@ -5,10 +5,10 @@ import pytest
 from benchmarks.suite import load_kernels
 from eqloop import Options, Variant, optimize, parse
 from eqloop.cost.estimates import Estimates
-from eqloop.driver.selection import Search
 from eqloop.driver.sites import Sites
+from eqloop.egraph.terms import Int
+from eqloop.search.automatic import Search
 from eqloop.search.schedule import apply_steps, parse_schedule
-from eqloop.search.terms import Int
 from tests.commands import MATMUL
 from tests.rules.applying import kernel
 
@@ -59,7 +59,7 @@ def test_storing_to_several_rows_by_turns_is_slower_than_to_one():
 def test_fission_pays_for_reading_an_array_twice():
     text = text_of("layer-norm").replace("515", "5150").replace("%mean : f32\n      %10", "%k1 : f32\n      %10")
     text = text.replace("arith.mulf %9, %scale", "arith.mulf %9, %k1")
-    cut = Sites.of(parse(text)).all[0].nest.loops["j#3"].runs[0].number
+    cut = Sites.of(parse(text)).all[0].region.loops["j#3"].runs[0].number
     assert terms(text, f"fission(i, {cut})").memory > 1.1 * terms(text, "original").memory
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import eqloop
-from eqloop.driver import variants as variants_module
+from eqloop.search import variants as variants_module
 from tests.commands import counting_nest, skeleton
 
 THREE = eqloop.Options(rules=["unroll", "cleanup-split", "coalesce"])

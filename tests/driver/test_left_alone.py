@@ -55,14 +55,14 @@ def test_a_parallel_loop_in_an_older_syntax():
 
 
 def test_a_nest_that_cannot_be_emitted(monkeypatch):
-    from eqloop.driver import rewrite
+    from eqloop.driver import application
 
-    def failing(analysis, *rest, emit=rewrite.replacements):
-        if analysis.nest.function == "f":
+    def failing(analysis, *rest, emit=application.replacements):
+        if analysis.region.function == "f":
             raise EqloopError("a product of two loop indices is not affine")
         return emit(analysis, *rest)
 
-    monkeypatch.setattr(rewrite, "replacements", failing)
+    monkeypatch.setattr(application, "replacements", failing)
     result = optimize(counting_nest(4) + counting_nest(4, name="g"), modes=BY_TWO)
     assert skeleton(result.text) == "[S][SS]"
     assert [entry.schedule for entry in result.schedules.entries] == ["original", "unroll(i, 2)"]

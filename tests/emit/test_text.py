@@ -3,6 +3,7 @@
 import pytest
 
 from eqloop import parse
+from eqloop.check.interpreter import Program
 from tests.rules.applying import MATMUL, TRIANGLE, applied, filled, kernel, named
 from tests.tools import mlir_opt, needs_mlir
 
@@ -42,6 +43,11 @@ def test_scf_stays_scf_in_the_loops_own_type():
     after = applied(text, "cleanup-split(i, 2); unroll(i, 2)")
     assert "affine" not in after and len(named(after, "scf.for")) == 2
     assert [op.operands[0].type for op in named(after, "test.use")] == ["i16"] * 3
+
+
+def test_no_product_in_a_bound_overflows_where_the_trip_count_does_not():
+    after = applied(kernel("affine.for %i = 0 to 5 { affine.for %j = %lo to 8 { use(%j) } }"), "coalesce(i, j)")
+    assert Program(parse(after)).run("f", [2**62], exact_products=True).stop is None
 
 
 DECORATED = """// ahead

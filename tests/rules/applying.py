@@ -6,7 +6,6 @@ import pytest
 
 from eqloop import EqloopError, Options, optimize, parse, verify
 from eqloop.check.verdict import Status
-from eqloop.mlir.source import Source
 
 _SCALARS = {"%n": "index", "%m": "index", "%lo": "index", "%s": "index", "%x": "f32"}
 _LETTERS = {"test.use": "S", "affine.store": "S", "memref.store": "S", "vector.maskedstore": "M"}
@@ -40,7 +39,10 @@ def applied(text, schedule, **options):
     """The output, which has been run against the input."""
     after = optimize(text, Options(**{"target": "scalar", **options}), schedule=schedule).text
     trusting = options.get("assume_no_alias", False)
-    verdict = verify(Source(text), Source(after), examples=8, steps=20_000, native=False, assume_no_alias=trusting)
+    for examples in (8, 200):  # a few mostly enter every loop
+        verdict = verify(text, after, examples=examples, steps=20_000, native=False, assume_no_alias=trusting)
+        if verdict.status is not Status.UNDECIDED:
+            break
     assert verdict.status is Status.EQUIVALENT, f"{verdict.reason}\n{after}"
     return after
 

@@ -1,8 +1,8 @@
 import pytest
 from egglog.bindings import EggSmolError
 
-from eqloop.search.egraph import Engine
-from eqloop.search.rulebook import built_in_rules
+from eqloop.egraph.engine import Engine
+from eqloop.egraph.rulebook import built_in_rules
 
 N, M = '(Trips "n")', '(Trips "m")'
 GIVEN = (f"(Multiple {N} 4)", f"(Multiple {M} 3)", "(Wanted 2)", "(Wanted 6)", "(Wanted 8)")

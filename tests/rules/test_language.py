@@ -67,6 +67,24 @@ def test_a_rule_takes_arguments_from_its_offer():
     assert outline(applied(counting_nest(9), "cut(i, 3)", **loading(text))) == "SSS[S]"
 
 
+def test_a_rule_file_may_use_names_that_eqloop_has_since_taken():
+    text = f"""(relation Leaf (Stmt)) (relation Trails (i64)) (Trails 2)
+      (rule ((= loop {LOOP}) (Trails k) (= count (Num k))) ((Leaf loop)))
+      (rule ((= loop {LOOP}) (Leaf loop)) ((union loop (Unrolled v (Range first count step) body))) :name "mine")"""
+    assert outline(applied(counting_nest(2), "mine(i)", **loading(text))) == "SS"
+
+
+def test_the_spellings_of_release_0_1_are_read():
+    lanes = f"""(rule ((= loop {LOOP}) (Scope v body scope) (Independent scope) (Elementwise scope))
+      ((union loop (Apart (Vector v (Range first count step) 4 body)))) :name "mine")"""
+    assert outline(applied(filled(columns="0 to 4"), "mine(j)", **loading(lanes))) == "[V]"
+    joining = """(rule ((= loop (For name v (Range a n s) (Open) (For inner w (Range b m t) (Open) body))) (Fixed v w))
+      ((union loop (For name (Fused v (Range a n s) w (Range b m t)) (Range (Num 0) (Mul n m) (Num 1)) (Done) body)))
+      :name "mine")"""
+    assert outline(applied(counting_nest(2, 3), "mine(i)", **loading(joining))) == "[S]"
+
+
+CUT = f'(rule ((= loop {LOOP}) (Offered "cut" name (Factor k))) ((Wanted k)) :name "cut" {{}})'
 TWICE = "(rule ((Root s)) ((Wanted 3)))"
 
 
@@ -81,12 +99,14 @@ TWICE = "(rule ((Root s)) ((Wanted 3)))"
         ("(rule a b)", "2:1: error: expected"),
         ("(rule ((Root s)) ((Wanted 3)) :when ((Wanted 2)))", "2:1: error: expected"),
         ("(rule ((Root s)) ((delete (Root s))))", "2:19: error: a rule may only add terms"),
-        ("(relation Root (Stmt))", "2:1: error: egglog: .*Root"),
+        ('(Independent (Index "i"))', "2:1: error: a fact cannot be added: .* so delete this"),
+        ("(rule ((Independent v w)) ((Wanted 3)))", "2:8: error: Independent takes 1 argument"),
+        (CUT.format(":arguments (WIDTH)"), r"2:\d+: error: WIDTH is no kind of argument"),
+        (CUT.format(":arguments (INNER)"), r"2:\d+: error: .* it should ask for \(With ...\)"),
+        (CUT.format(':try ("soon")'), r"2:\d+: error: a :try begins with its stage"),
         (rule("(union loop (Twice body))"), "2:1: error: egglog: .*Twice"),
         (rule("(union loop (Seq count body))"), "2:1: error: egglog: .*to have type Stmt"),
-        (rule("(Wanted 3)", "unroll"), "2:1: error: there is already a rule named 'unroll'"),
         (f"{rule('(Wanted 3)')}\n{rule('(Wanted 5)')}", "3:1: error: there is already a rule named 'mine'"),
-        (f"{TWICE}\n{TWICE}", "3:1: error: this rule repeats the one at .*my.egg:2:1"),
         (f"{TWICE}\n{rule('(Wanted (/ 1 0))')}", "3:1: error: egglog: .*primitive / failed"),
         (TWICE + "\n" + rule('(panic "no")'), "3:1: error: egglog: Panic: no"),
         (rule("(union loop (Statements 99))"), r"2:1: error: this rule makes \(Statements 99\)"),

@@ -54,6 +54,7 @@ class Machine:
     observer: Callable[[LoopRun], None] | None = None
     impatient: bool = False  # gives up on a loop that looks too long after one iteration
     exact_affine: bool = False  # an affine expression that overflows is undefined, and does not wrap
+    exact_products: bool = False  # the same, but only of the products in it
     entered: dict[Block, bool] = field(default_factory=dict)
     races: Races = field(default_factory=Races)
     events: list[Event] = field(default_factory=list)

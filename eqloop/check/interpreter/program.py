@@ -88,13 +88,15 @@ class Program:
         world: int = 0,
         impatient: bool = False,
         exact_affine: bool = False,
+        exact_products: bool = False,
         leeway: Leeway | None = None,
     ) -> Outcome:
         """One call. `like` is the outcome that this one will be compared with, and `world` seeds the unknown ops.
 
         The observer gets each execution of a loop once that has ended. An impatient run gives up on a loop that
         looks too long after one iteration. With `exact_affine`, an affine expression that overflows is undefined,
-        as it is for the original of a transformation. With `leeway`, each float that flags let vary is `Loose`.
+        as it is for the original of a transformation. With `exact_products` only a product in one is, as it is once
+        lowered. With `leeway`, each float that flags let vary is `Loose`.
         Raises EqloopError if the function cannot be interpreted.
         """
         function, observed = self.function(name), observer is not None
@@ -107,6 +109,7 @@ class Program:
         guide = like.events if like else ()
         machine = Machine(steps, lambda op: self._compile((op,), observed, leeway), world, guide)
         machine.observer, machine.impatient, machine.exact_affine = observer, impatient, exact_affine
+        machine.exact_products = exact_products
         outcome, compiled = Outcome(self, function), self._compile(function.operations, observed, leeway)
         try:
             outcome.arguments = make_arguments(machine, self.symbols, function, arguments)

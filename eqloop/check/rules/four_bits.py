@@ -7,7 +7,7 @@ from itertools import product
 
 from eqloop.check.rules.generation import FUNCTION
 from eqloop.check.rules.subjects import Subject
-from eqloop.search.terms import Step
+from eqloop.egraph.terms import Step
 
 _VALUES = range(-8, 8)
 _LOOPS_IN_A_PROGRAM = 32

@@ -9,13 +9,14 @@ from random import Random
 
 from eqloop.check.rules.subjects import FaultError, Subject
 from eqloop.check.rules.variants import NODE_LIMIT
-from eqloop.search.egraph import engine_for
-from eqloop.search.facts import Facts
-from eqloop.search.offers import Offer, variable
-from eqloop.search.readback import Tables
-from eqloop.search.rulebook import Rule, Rulebook
-from eqloop.search.sexpr import Form, quoted
-from eqloop.search.terms import Expr, Int, Var
+from eqloop.egraph.agenda import Agenda
+from eqloop.egraph.engine import engine_for
+from eqloop.egraph.facts import Facts
+from eqloop.egraph.readback import Tables
+from eqloop.egraph.rulebook import Rulebook
+from eqloop.egraph.rules import Rule
+from eqloop.egraph.sexpr import Form, quoted
+from eqloop.egraph.terms import Expr, Int, Var
 
 _VALUATIONS = 8
 _MOST_CLASSES = 300
@@ -30,11 +31,12 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 }
 
 
-def instances(random: Random, facts: Facts, rule: Rule) -> list[Offer]:
+def instances(random: Random, facts: Facts, rule: Rule) -> list[str]:
     """Terms that match the rule's patterns, which no other rule need ever build."""
-    loop = random.choice(list(facts.nest.loops.values()))
+    loop = random.choice(list(facts.region.loops.values()))
+    variable = f"(Index {quoted(loop.name)})"
     leaves = [f"({kind} {quoted(loop.name)})" for kind in ("First", "Trips", "Trips", "Stride")]
-    leaves += [f"(Val {variable(loop)})", f"(Num {random.randint(-2, 8)})"]
+    leaves += [f"(Val {variable})", f"(Num {random.randint(-2, 8)})"]
     chosen: dict[str, str] = {}
 
     def filled(form: Form, sort: str | None = None) -> str:
@@ -42,11 +44,11 @@ def instances(random: Random, facts: Facts, rule: Rule) -> list[Offer]:
             return f"({form.head} {' '.join(filled(item, form.head) for item in form.items[1:])})"
         if not form.atom[0].isalpha():
             return form.atom
-        other = {"Num": str(random.randint(-2, 8)), "Val": variable(loop)}.get(sort or "", quoted(loop.name))
+        other = {"Num": str(random.randint(-2, 8)), "Val": variable}.get(sort or "", quoted(loop.name))
         return chosen.setdefault(form.atom, random.choice(leaves) if sort in _OPERATORS else other)
 
     patterns = [side for premise in rule.premises if premise.form.head == "=" for side in premise.form.items[1:]]
-    return [Offer(rule.family, filled(x)) for x in patterns if x.head in _OPERATORS and _is_arithmetic(x)]
+    return [filled(x) for x in patterns if x.head in _OPERATORS and _is_arithmetic(x)]
 
 
 def _is_arithmetic(form: Form) -> bool:
@@ -58,13 +60,13 @@ def _is_arithmetic(form: Form) -> bool:
 @dataclass(frozen=True)
 class IntegerProbe:
     rulebook: Rulebook
-    offers: tuple[Offer, ...]
+    agenda: Agenda
 
     def __call__(self, subject: Subject) -> int:
         if subject.facts is None:
             return 0
         engine, random = engine_for(self.rulebook), Random(0)
-        with engine.saturated(subject.facts, self.offers, NODE_LIMIT):
+        with engine.saturated(subject.facts, self.agenda, NODE_LIMIT):
             classes = Tables(engine.graph).integer_classes()[:_MOST_CLASSES]
         for _ in range(_VALUATIONS):
             valuation = _Valuation(subject.facts, random)
@@ -99,7 +101,7 @@ class _Valuation:
     def _draw(self, leaf: Int) -> int:
         (operand,) = leaf.operands
         if leaf.kind == "Trips":
-            loop = self._facts.nest.loops.get(str(operand))
+            loop = self._facts.region.loops.get(str(operand))
             return self._random.randint(0, 9) * (max(self._facts.analysis.extent(loop).divisor, 1) if loop else 1)
         counts = isinstance(operand, Var) and operand.counts
         return self._random.randint(1 if leaf.kind == "Stride" else 0 if counts else -9, 9)

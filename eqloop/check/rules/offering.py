@@ -1,59 +1,70 @@
-"""Random offers for the rules. They ignore the facts, so that only a rule's own conditions keep it from firing."""
+"""Random steps to offer to the rules. They ignore the facts, so that only a rule's own conditions hold it back."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
 from random import Random
 
-from eqloop.loops.model import Loop, Nest
-from eqloop.search.offers import Offer, offer_between, offer_on, offer_step, offer_whole
-from eqloop.search.rulebook import BUILT_IN, Rule
-from eqloop.search.terms import Step
+from eqloop.egraph.arguments import CONSTRUCTORS, WHOLE
+from eqloop.egraph.rules import Rule
+from eqloop.egraph.terms import Step, Term
+from eqloop.loops.model import Region
+from eqloop.search.positions import Position, positions_in, steps_at
 
 _FACTORS = (2, 2, 2, 3, 3, 4, 5, 8)
-_VECTORS = ((2, 1), (2, 2), (4, 1), (4, 1), (4, 2), (8, 1), (3, 1))
+_NUMBERS = {
+    "LANES": (2, 2, 3, 4, 4, 4, 8),
+    "VECTORS": (1, 1, 2),
+    "SIZE": _FACTORS,
+    "STATEMENT": (2, 2, 3),
+}
 _LONGEST_WHOLE_LOOP = 9
 
 
-def offers_for(random: Random, nest: Nest, rule: str) -> list[Offer]:
-    """A built-in rule, on every loop and every pair of loops."""
-    return [offer for loop in nest.loops.values() for offer in _on_loop(random, loop, rule)]
+def random_steps(random: Random, region: Region, term: Term, rule: Rule) -> list[Step]:
+    """On every loop of the term."""
+    steps, values = list[Step](), partial(_values, random)
+    for position in positions_in(term, region):
+        for kinds in _signatures(rule):
+            steps += (x for x in steps_at(position, rule.family, kinds, values) if _exists(region, kinds, x))
+            trips = position.loop.range.trips
+            if kinds == ("FACTOR",) and isinstance(trips, int) and trips <= _LONGEST_WHOLE_LOOP:
+                steps.append(Step(rule.family, position.loop.name, (WHOLE,)))
+    return steps
 
 
-def _on_loop(random: Random, loop: Loop, rule: str) -> list[Offer]:
-    if rule in ("coalesce", "flatten", "interchange"):
-        return [offer_between(rule, outer, loop) for outer in loop.path[:-1]]
-    if rule == "tile":
-        return [offer_between(rule, outer, loop, random.choice(_FACTORS)) for outer in loop.path]
-    if rule == "fission":
-        return [offer_on(rule, loop, run.number) for run in loop.runs[1:]]
-    if rule == "vectorize":
-        return [offer_on(rule, loop, *random.choice(_VECTORS))]
-    offers = [offer_on(rule, loop, factor) for factor in (random.choice(_FACTORS), random.randint(1, 4))]
-    if rule == "unroll":
-        offers.append(offer_on(rule, loop, 0))
-    whole = offer_whole(loop, _LONGEST_WHOLE_LOOP)
-    return [*offers, whole] if whole.rule == rule else offers
-
-
-def mixed_offers(random: Random, nest: Nest, most: int) -> list[Offer]:
-    """Some of each built-in rule's, so that several steps meet on one loop."""
-    offers = []
-    for rule in BUILT_IN:
-        found = offers_for(random, nest, rule)
-        offers += random.sample(found, min(len(found), random.randint(0, most)))
-    # A remainder takes no offer by its variable.
-    loop = random.choice(list(nest.loops))
-    return [*offers, offer_step(Step("unroll", f"{loop}:rest", ("full",)))]
-
-
-def users_offers(random: Random, nest: Nest, rule: Rule) -> list[Offer]:
-    """Arguments of every shape, for a rule that asks for an offer. Most users' rules do not."""
-    if not any((premise.form.head or "").startswith("Offered") for premise in rule.premises):
-        return []
+def mixed_steps(random: Random, region: Region, term: Term, rules: Sequence[Rule], most: int) -> list[Step]:
+    """Some of each rule's, so that several meet on one loop."""
     steps = []
-    for loop in nest.loops.values():
-        factor, others = random.choice(_FACTORS), [other.name for other in (*loop.path, *loop.inner)]
-        shapes: list[tuple[int | str, ...]] = [(), (factor,), (random.randint(0, 4),), random.choice(_VECTORS)]
-        shapes += [shape for other in others for shape in ((other,), (factor, other))]
-        steps += [Step(rule.family, loop.name, arguments) for arguments in shapes]
-    return [offer_step(step) for step in steps]
+    for rule in rules:
+        found = random_steps(random, region, term, rule)
+        steps += random.sample(found, min(len(found), random.randint(0, most)))
+    return steps
+
+
+def _exists(region: Region, kinds: Sequence[str], step: Step) -> bool:
+    given = dict(zip(kinds, step.arguments, strict=True))
+    return "RUN" not in given or int(given.get("STATEMENT", 1)) <= len(region.run(int(given["RUN"])).statements)
+
+
+def _signatures(rule: Rule) -> list[tuple[str, ...]]:
+    """A rule that declares no arguments gets those of every shape that it could be asking for."""
+    if rule.arguments is not None or rule.offer is None:
+        return [rule.arguments or ()]
+    shapes = [shape for shape, name in CONSTRUCTORS.items() if rule.offer.items[-1].head in (name, None)]
+    return [tuple("LOOP" if is_loop else "FACTOR" for is_loop in shape) for shape in shapes]
+
+
+def _values(random: Random, kind: str, position: Position) -> Sequence[int | str]:
+    if kind in _NUMBERS:
+        return [random.choice(_NUMBERS[kind])]
+    own: dict[str, Sequence[int | str]] = {
+        "INNER": position.inner,
+        "OUTER": [position.loop.name, *position.outer],
+        "NEXT": position.following,
+        "LOOP": [position.loop.name, *position.outer, *position.inner, *position.following],
+        "RUN": position.runs,
+        "SHIFT": [0, random.randint(1, 3)],
+    }
+    return own[kind] if kind in own else [random.choice(_FACTORS), random.randint(0, 4)]

@@ -42,12 +42,13 @@ class Row:
     cases: int = 0  # runs of one variant on one input for which the original is defined
     fired: int = 0  # matches of the rule in the e-graphs, or steps in the variants where the row is not one rule
     counterexample: Counterexample | None = None
+    proven: int = 0  # of the variants
 
     @property
     def verdict(self) -> Literal["ok", "FAILED", "unchecked", "killed", "SURVIVED"]:
         if self.is_mutant:
             return "killed" if self.counterexample else "SURVIVED"
-        return "FAILED" if self.counterexample else "ok" if self.cases else "unchecked"
+        return "FAILED" if self.counterexample else "ok" if self.cases or self.proven else "unchecked"
 
     @property
     def passed(self) -> bool:
@@ -74,6 +75,6 @@ class RuleReport:
             f"{name:<{width}} {' '.join(f'{n:>9}' for n in numbers)}  {verdict}" for name, *numbers, verdict in table
         ]
         failed = sum(not row.passed for row in self.rows)
-        return "\n".join(
-            [*lines, f"{self.cases} cases; {f'{failed} of {len(self.rows)} rows failed' if failed else 'all passed'}"]
-        )
+        proofs = f"{sum(row.proven for row in self.rows)} of {sum(row.variants for row in self.rows)} variants proven"
+        outcome = f"{failed} of {len(self.rows)} rows failed" if failed else "all passed"
+        return "\n".join([*lines, *([] if self.rows[0].is_mutant else [proofs]), f"{self.cases} cases; {outcome}"])

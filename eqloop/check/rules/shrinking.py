@@ -51,7 +51,11 @@ def _fault_like(original: FaultError, subject: Subject, probe: Probe) -> FaultEr
         if subject.expected or original.arguments is None:
             probe(subject)
     except FaultError as fault:
-        return fault if (fault.arguments is None) == (original.arguments is None) else None
+        is_alike = (fault.arguments is None, fault.kind) == (
+            original.arguments is None,
+            original.kind,
+        )
+        return fault if is_alike else None
     except EqloopError:  # the edit broke the program
         return None
     return None

@@ -1,4 +1,4 @@
-"""A program with its inputs, against which variants of its first nest are held."""
+"""A program with its inputs, against which variants are held."""
 
 from __future__ import annotations
 
@@ -8,32 +8,39 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from eqloop.analysis.nest_analysis import Analyses, NestAnalysis
+from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.check.comparison import compare
 from eqloop.check.interpreter import Argument, Array, Outcome, Program
 from eqloop.check.rules.generation import FUNCTION
-from eqloop.emit.replacement import Style, replacements
+from eqloop.driver.sites import Sites
+from eqloop.egraph.facts import Facts
+from eqloop.egraph.terms import Term
+from eqloop.emit.replacement import replacements
 from eqloop.emit.splice import splice
-from eqloop.loops.nests import find_nests
+from eqloop.emit.style import Style
+from eqloop.loops.regions import joining_obstacle
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Source
-from eqloop.search.facts import Facts
-from eqloop.search.terms import Term
+from eqloop.proof.prover import Proof
 
 Arguments: TypeAlias = tuple[Argument, ...]
 STEP_LIMIT = 20_000
 _SLOWDOWN = 40
+# To the interpreter, an unknown op with another attribute is another op.
 _ANNOTATION = re.compile(r"(?: attributes)? \{unrolled_iteration = \d+ : ui32\}|unrolled_iteration = \d+ : ui32, ")
 
 
 class FaultError(Exception):
     """Something that must hold does not."""
 
-    def __init__(self, message: str, arguments: Arguments | None = None, after: str | None = None) -> None:
+    def __init__(
+        self, message: str, arguments: Arguments | None = None, after: str | None = None, kind: str = ""
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.arguments = arguments  # None if it does not depend on them
         self.after = after  # the emitted program
+        self.kind = kind  # which shrinking must keep
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,11 @@ class Subject:
 
     @cached_property
     def facts(self) -> Facts | None:
-        nests = find_nests(self.program.module).in_source_order
-        return Facts(Analyses().of(nests[0])) if nests else None
+        """Of all its outermost nests if they can be one region, and otherwise of the first."""
+        sites = Sites.of(self.program.module)
+        nests = [site for site in sites.all if site.level == 0]
+        nests = nests[:1] if joining_obstacle([site.region for site in nests]) else nests
+        return sites.joined(nests).facts(Style()) if nests else None
 
     @cached_property
     def expected(self) -> list[tuple[Arguments, Outcome]]:
@@ -61,23 +71,35 @@ class Subject:
         try:
             analysis = self.facts.analysis
             if style.assume_no_alias:
-                analysis = NestAnalysis(analysis.nest, analysis.bounds, assume_no_alias=True)
-            return splice(self.program.module, replacements(analysis, variant, style))
+                analysis = RegionAnalysis(analysis.region, analysis.bounds, assume_no_alias=True)
+            return splice(analysis.region.module, replacements(analysis, variant, style))
         except Exception as error:
             raise FaultError(f"the variant cannot be emitted: {_described(error)}") from error
 
-    def compare(self, after: str, style: Style) -> int:
+    def judge(self, after: str, style: Style, proof: Proof) -> int:
         """Gives the number of cases. Raises FaultError if the text does not do what the program does."""
+        # The interpreter goes first, since an input that shows a fault is easier to follow than a refutation.
+        cases = self.compare(_ANNOTATION.sub("", after) if style.annotate else after, style)
+        if proof.status == "refuted":
+            raise FaultError(f"the variant is {proof}", None, after, kind="refutation")
+        return cases
+
+    def compare(self, after: str, style: Style) -> int:
         cases = [pair for pair in self.expected if not (style.assume_no_alias and _overlap(pair[0]))]
         try:
-            # To the interpreter, an unknown op with another attribute is another op.
-            program = Program(read(Source(_ANNOTATION.sub("", after) if style.annotate else after, "after.mlir")))
+            program = Program(read(Source(after, "after.mlir")))
+            faults = []
             for arguments, expected in cases:
-                actual = program.run(FUNCTION, arguments, steps=_SLOWDOWN * STEP_LIMIT, like=expected)
+                actual = program.run(
+                    FUNCTION, arguments, steps=_SLOWDOWN * STEP_LIMIT, like=expected, exact_products=True
+                )
                 if difference := compare(expected, actual):
-                    raise FaultError(difference.message, arguments, after)
+                    faults.append(FaultError(difference.message, arguments, after, "stop" if actual.stop else "result"))
         except EqloopError as error:
             raise FaultError(f"the output cannot be read or run: {_described(error)}", None, after) from error
+        if faults:
+            # A wrong result is easier to follow than an overflow or an endless loop.
+            raise min(faults, key=lambda fault: fault.kind == "stop")
         return len(cases)
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from eqloop.check.rules.subjects import FaultError, Subject
-from eqloop.cost.size import expanded_ops
-from eqloop.emit.replacement import Style
+from eqloop.cost.growth import expanded_ops
+from eqloop.egraph.rulebook import Rulebook
+from eqloop.egraph.terms import By, Choice, Step, Term, map_children, plain, steps_of
+from eqloop.emit.style import Style
 from eqloop.mlir.source import EqloopError
-from eqloop.search.rulebook import Rulebook
+from eqloop.proof.prover import prove
 from eqloop.search.schedule import apply_steps, format_schedule, parse_schedule
 from eqloop.search.space import choices_in, resolve
-from eqloop.search.terms import By, Choice, Step, Term, map_children, plain, steps_of
 
 NODE_LIMIT = 20_000
 _MOST_OPS = 700
@@ -60,7 +61,7 @@ def undone(term: Term, step: Step) -> Term:
 
 
 def is_small(subject: Subject, variant: Term) -> bool:
-    return subject.facts is not None and expanded_ops(subject.facts.nest, variant) <= _MOST_OPS
+    return subject.facts is not None and expanded_ops(subject.facts.region, variant) <= _MOST_OPS
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Recipe:
 
     @property
     def schedule(self) -> str:
-        return format_schedule(self.steps)
+        return format_schedule(self.steps, self.rulebook)
 
     def variant(self, subject: Subject) -> Term:
         assert subject.facts is not None
@@ -84,7 +85,8 @@ class Recipe:
     def __call__(self, subject: Subject) -> int:
         if subject.facts is None or not steps_of(variant := self.variant(subject)):
             return 0
-        return subject.compare(subject.emit(variant, self.style), self.style)
+        proof = prove(subject.facts.analysis, variant)
+        return 0 if proof.is_about_copies else subject.judge(subject.emit(variant, self.style), self.style, proof)
 
     def check_replay(self, subject: Subject, text: str) -> None:
         """The schedule's text must select the variant that it was read off."""

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from string import Template
 
-from eqloop.driver.variants import Variant, pareto_front
 from eqloop.mlir.source import EqloopError
+from eqloop.search.variants import Variant, pareto_front
 
 MOST_VARIANTS = 3_000
 MOST_CODE_CHARACTERS = 60_000  # of one variant
@@ -59,6 +59,7 @@ def _nest(section: Section) -> dict[str, object]:
             "original": variant is section.original,
             "seconds": section.seconds.get(schedule),
             "labels": list(section.labels.get(schedule, ())),
+            "proof": str(variant.proof) if variant.steps else "",
             "code": _code(variant),
         }
         for schedule, variant in variants.items()
@@ -70,6 +71,8 @@ def _nest(section: Section) -> dict[str, object]:
 def _code(variant: Variant) -> str:
     if variant.is_too_large:
         return "// This variant is too large to emit."
+    if not variant.is_allowed:
+        return "// eqloop does not write this variant."
     code = variant.nest_text().replace("\r\n", "\n")
     if len(code) > MOST_CODE_CHARACTERS:
         code = code[:MOST_CODE_CHARACTERS] + "\n// Cut short here. `eqloop opt --schedule` writes all of it."

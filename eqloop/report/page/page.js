@@ -159,6 +159,7 @@ function drawDetail() {
   const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
   const figures = (v) => [...names.map((name) => v.terms[name]), v.cost].map((value) => figure(Math.round(value)));
   byId("schedule").textContent = state.selected.schedule;
+  byId("proof").textContent = state.selected.proof && `This schedule is ${state.selected.proof}.`;
   byId("terms").tHead.replaceChildren(row("th", ["cycles", ...names.map((name) => name.replace("_", " ")), "total"]));
   byId("terms").tBodies[0].replaceChildren(
     row("td", ["original", ...figures(state.original)]),

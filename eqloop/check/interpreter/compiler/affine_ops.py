@@ -31,19 +31,19 @@ _DIVISIONS = {
 }
 
 
-def _overflowed(machine: Machine, value: Any) -> Any:
-    if machine.exact_affine and type(value) is not Poison:
+def _overflowed(machine: Machine, value: Any, is_product: bool) -> Any:
+    if (machine.exact_affine or (is_product and machine.exact_products)) and type(value) is not Poison:
         raise Undefined("an affine expression overflows")
     return wrap(value, 64)
 
 
-def _fitted(code: Code, exact: str, lowest: int = -(2**63)) -> str:
-    name = code.temporary()
-    return f"({name} if {lowest} <= ({name} := {exact}) < {2**63} else {code.constant(_overflowed)}(m, {name}))"
+def _fitted(code: Code, exact: str, lowest: int = -(2**63), is_product: bool = False) -> str:
+    name, overflowed = code.temporary(), code.constant(_overflowed)
+    return f"({name} if {lowest} <= ({name} := {exact}) < {2**63} else {overflowed}(m, {name}, {is_product}))"
 
 
 def _unwrapped(code: Code, expression: AffineExpr, inputs: Sequence[str]) -> str:
-    """Right modulo 2^64: sums and products can wrap once, at the end."""
+    """Right modulo 2^64: sums can wrap once, at the end. A product must fit, as the lowering marks it `nsw`."""
     if isinstance(expression, int):
         return f"({wrap(expression, 64)})"
     if isinstance(expression, Input):
@@ -53,6 +53,8 @@ def _unwrapped(code: Code, expression: AffineExpr, inputs: Sequence[str]) -> str
         dividend = _fitted(code, left, -(2**63) + (expression.operator == "ceildiv"))
         divisor = right if isinstance(expression.right, int) else _fitted(code, right)
         return f"{code.constant(_DIVISIONS[expression.operator])}({dividend}, {divisor})"
+    if expression.operator == "*":
+        return _fitted(code, f"{_fitted(code, left)} * {_fitted(code, right)}", is_product=True)
     return f"({left} {expression.operator} {right})"
 
 

@@ -28,7 +28,7 @@ class _Subscript:
 
 
 @dataclass(frozen=True)
-class Place:
+class Element:
     dialect: str
     text: str  # the memref, its subscripts and its type
 
@@ -41,27 +41,27 @@ def _fitted(terms: tuple[tuple[Index, int], ...], shift: int, size: int) -> _Sub
 
 
 def _subscript(writer: Writer, scope: Scope, buffer: Buffer, axis: int) -> _Subscript:
-    random, taste = writer.random, writer.taste
+    random, profile = writer.random, writer.profile
     if scope.owned and buffer is scope.buffers[0] and axis in scope.owned:
         return _fitted(((scope.owned[axis], 1),), 0, buffer.size)
-    position = axis + taste.depth - buffer.rank
+    position = axis + profile.depth - buffer.rank
     aligned = scope.loops[position : position + 1] if position >= 0 else []
-    if taste.dense:
+    if profile.dense:
         return _Subscript(tuple((index, 1) for index in aligned), 0)
     known = scope.loops + scope.indices
-    if known and writer.chance(taste.scrambled):
+    if known and writer.chance(profile.scrambled):
         chosen = random.sample(known, min(len(known), random.randint(1, 2)))
         chosen += [writer.size("%lo")] * writer.chance(0.2)
         return _fitted(tuple((x, random.choice((1, 1, 2, -1))) for x in chosen), random.randint(0, 2), buffer.size)
     if scope.loops and writer.chance(0.05 if buffer is scope.buffers[0] else 0.3):
         aligned = [random.choice(scope.loops)]
     return _fitted(
-        tuple((index, 1) for index in aligned), random.randint(0, 2) * writer.chance(taste.stencil), buffer.size
+        tuple((index, 1) for index in aligned), random.randint(0, 2) * writer.chance(profile.stencil), buffer.size
     )
 
 
 def _computed(writer: Writer, subscript: _Subscript) -> str:
-    if subscript.is_affine and writer.chance(0.3 * writer.taste.affine) and not writer.taste.dense:
+    if subscript.is_affine and writer.chance(0.3 * writer.profile.affine) and not writer.profile.dense:
         return writer.value(f"affine.apply {applied([str(subscript)], subscript.operands)}", "at")
     parts = [x.name if k == 1 else writer.binary("muli", x.name, writer.constant(k)) for x, k in subscript.terms]
     total, *rest = parts + ([writer.constant(subscript.offset)] if subscript.offset or not parts else [])
@@ -70,14 +70,14 @@ def _computed(writer: Writer, subscript: _Subscript) -> str:
     return writer.binary("remui", total, writer.constant(subscript.modulus)) if subscript.modulus else total
 
 
-def draw_place(writer: Writer, scope: Scope, buffer: Buffer) -> Place:
-    return _place(writer, buffer, [_subscript(writer, scope, buffer, axis) for axis in range(buffer.rank)])
+def draw_element(writer: Writer, scope: Scope, buffer: Buffer) -> Element:
+    return _element(writer, buffer, [_subscript(writer, scope, buffer, axis) for axis in range(buffer.rank)])
 
 
-def neighbouring_places(writer: Writer, scope: Scope) -> list[Place]:
+def neighbouring_elements(writer: Writer, scope: Scope) -> list[Element]:
     """A few columns of one row, or the fields of one record. Often they end where the row does."""
     random = writer.random
-    buffer = scope.buffers[0] if writer.chance(writer.taste.in_place / 2) else random.choice(scope.buffers[1:])
+    buffer = scope.buffers[0] if writer.chance(writer.profile.in_place / 2) else random.choice(scope.buffers[1:])
     if not buffer.rank or (scope.owned is not None and buffer is scope.buffers[0]):
         return []
     rows = [_fitted(((random.choice(scope.loops), 1),), 0, buffer.size) for _ in range(buffer.rank - 1)]
@@ -89,22 +89,22 @@ def neighbouring_places(writer: Writer, scope: Scope) -> list[Place]:
     highest = last.offset + sum(k * (index.high if k > 0 else index.low) for index, k in last.terms)
     first = last.offset + (buffer.size - count - highest) * writer.chance(0.6)
     columns = random.sample(range(first, first + count), count)
-    return [_place(writer, buffer, [*rows, replace(last, offset=column)]) for column in columns]
+    return [_element(writer, buffer, [*rows, replace(last, offset=column)]) for column in columns]
 
 
-def _place(writer: Writer, buffer: Buffer, subscripts: list[_Subscript]) -> Place:
-    if all(subscript.is_affine for subscript in subscripts) and writer.chance(0.9 * writer.taste.affine):
+def _element(writer: Writer, buffer: Buffer, subscripts: list[_Subscript]) -> Element:
+    if all(subscript.is_affine for subscript in subscripts) and writer.chance(0.9 * writer.profile.affine):
         dialect, texts = "affine", [inlined(str(subscript), subscript.operands) for subscript in subscripts]
     else:
         dialect, texts = "memref", [_computed(writer, subscript) for subscript in subscripts]
-    return Place(dialect, f"{buffer.name}[{', '.join(texts)}] : {buffer.type}")
+    return Element(dialect, f"{buffer.name}[{', '.join(texts)}] : {buffer.type}")
 
 
-def load(writer: Writer, scope: Scope, place: Place | None = None) -> None:
-    if place is None:
-        written = writer.chance(writer.taste.in_place)
-        place = draw_place(writer, scope, scope.buffers[0] if written else writer.random.choice(scope.buffers[1:]))
-    scope.values.append(writer.value(f"{place.dialect}.load {place.text}", "x"))
+def load(writer: Writer, scope: Scope, element: Element | None = None) -> None:
+    if element is None:
+        written = writer.chance(writer.profile.in_place)
+        element = draw_element(writer, scope, scope.buffers[0] if written else writer.random.choice(scope.buffers[1:]))
+    scope.values.append(writer.value(f"{element.dialect}.load {element.text}", "x"))
 
 
 def mix(writer: Writer, scope: Scope, total: str, term: str) -> str:
@@ -119,9 +119,9 @@ def store(writer: Writer, scope: Scope) -> None:
     if not scope.writable:
         return
     elsewhere = scope.owned is None and writer.chance(0.2)
-    place = draw_place(writer, scope, writer.random.choice(scope.buffers) if elsewhere else scope.buffers[0])
+    element = draw_element(writer, scope, writer.random.choice(scope.buffers) if elsewhere else scope.buffers[0])
     value = scope.values[-1]
     if writer.chance(0.6):
-        load(writer, scope, place)
+        load(writer, scope, element)
         value = mix(writer, scope, scope.values[-1], value)
-    writer.line(f"{place.dialect}.store {value}, {place.text}")
+    writer.line(f"{element.dialect}.store {value}, {element.text}")

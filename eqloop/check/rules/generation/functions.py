@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from random import Random
 
 from eqloop.check.interpreter import Argument, Array
-from eqloop.check.rules.generation.loops import write_loop
+from eqloop.check.rules.generation.loops import write_loop, write_sibling
+from eqloop.check.rules.generation.profiles import Profile
 from eqloop.check.rules.generation.ranges import draw_extremes
 from eqloop.check.rules.generation.statements import strided, subview
-from eqloop.check.rules.generation.tastes import Taste
 from eqloop.check.rules.generation.writer import LONGEST, SIZES, Buffer, Scope, Writer
 from eqloop.mlir.types import Shaped, integer_bits, shaped, signed
 
@@ -71,30 +71,34 @@ def _draw_array(random: Random, type_: Shaped, size: int, position: int, shared:
 
 
 def _buffer(writer: Writer, name: str, rank: int) -> Buffer:
-    taste, size = writer.taste, _SIZE_BY_RANK[rank]
-    sizes = ["?" if writer.chance(taste.run_time) else str(size) for _ in range(rank)]
-    if taste.dense:
+    profile, size = writer.profile, _SIZE_BY_RANK[rank]
+    sizes = ["?" if writer.chance(profile.run_time) else str(size) for _ in range(rank)]
+    if profile.dense:
         size = writer.edge or 1
         sizes = ["?" if writer.edge is None else str(size + writer.chance(0.08)) for _ in range(rank)]
-    unusual = writer.chance(taste.layouts / (6 if taste.dense else 1))
+    unusual = writer.chance(profile.layouts / (6 if profile.dense else 1))
     type_ = f"memref<{'x'.join([*sizes, writer.element])}>"
     if unusual and writer.chance(0.5):
         type_ = strided(writer.element, sizes)
     writer.parameter(name, type_ + _NO_ALIAS * writer.chance(0.15))
     buffer = Buffer(name, type_, rank, size)
-    if unusual and not taste.dense and writer.chance(0.4):
+    if unusual and not profile.dense and writer.chance(0.4):
         return subview(writer, buffer, writer.constant(writer.random.randint(0, 1)), early=True)
     return buffer
 
 
-def generate(random: Random, taste: Taste) -> Sample:
-    """One function, whose first loop op is its only outermost one."""
-    writer, full = Writer(random, taste), min(taste.depth, 3)
-    ranks = [full if taste.dense or writer.chance(0.6) else random.randint(1, full) for _ in range(3)]
+def generate(random: Random, profile: Profile) -> Sample:
+    """One function, with one nest or with a few that follow each other."""
+    writer, full = Writer(random, profile), min(profile.depth, 3)
+    ranks = [full if profile.dense or writer.chance(0.6) else random.randint(1, full) for _ in range(3)]
     buffers = [_buffer(writer, name, rank) for name, rank in zip(("%A", "%B", "%C"), ranks, strict=True)]
-    if not taste.dense and writer.chance(taste.layouts / 3):
+    if not profile.dense and writer.chance(profile.layouts / 3):
         buffers[-1] = subview(writer, buffers[0], writer.constant(1), early=True)
-    results = write_loop(writer, Scope(buffers, [writer.parameter("%seed", taste.element)]))
+    scope = Scope(buffers, [writer.parameter("%seed", profile.element)])
+    results = write_loop(writer, scope)
+    for _ in range(2):
+        if not results and writer.chance(profile.siblings / profile.depth):
+            results = write_sibling(writer, scope)
     types = ", ".join(result.type for result in results)
     writer.line("return" + f" {', '.join(result.name for result in results)} : {types}" * bool(results))
     parameters = ", ".join(f"{name}: {type_}" for name, type_ in writer.parameters.items())
@@ -103,4 +107,4 @@ def generate(random: Random, taste: Taste) -> Sample:
         *writer.prelude,
         *writer.lines,
     ]
-    return Sample("\n".join([*lines, "}", ""]), writer.parameters, taste.dense)
+    return Sample("\n".join([*lines, "}", ""]), writer.parameters, profile.dense)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from eqloop.check.rules.generation.accesses import mix, store
-from eqloop.check.rules.generation.ranges import Range, affine_range, scf_range
+from eqloop.check.rules.generation.ranges import HUGE_STEPS, affine_range, huge_affine_range, scf_range
 from eqloop.check.rules.generation.statements import condition, write_dimension, write_run
-from eqloop.check.rules.generation.writer import Index, Scope, Writer, applied, inlined
+from eqloop.check.rules.generation.writer import UNBOUNDED, Header, Index, Range, Scope, Writer, applied, inlined
 
 _INDEX_NAMES = "ijkl"
 
@@ -18,16 +19,56 @@ class Typed(NamedTuple):
     type: str
 
 
-def write_loop(writer: Writer, scope: Scope, threaded: Sequence[Typed] = ()) -> list[Typed]:
+def write_loop(
+    writer: Writer, scope: Scope, threaded: Sequence[Typed] = (), header: Header | None = None
+) -> list[Typed]:
     """Gives its results, which also come into scope. It starts from the `threaded` values, if there are any."""
-    affine = writer.chance(writer.taste.affine)
-    if not threaded and writer.chance(writer.taste.parallel):
-        results = _parallel(writer, scope, affine)
-    else:
-        results = _sequential(writer, scope, affine, threaded)
+    profile = writer.profile
+    header = header or _header(
+        writer, scope, writer.chance(profile.affine), not threaded and writer.chance(profile.parallel)
+    )
+    scope.latest = header
+    results = _parallel(writer, scope, header) if header.parallel else _sequential(writer, scope, header, threaded)
     if not threaded:
         _admit(writer, scope, results)
     return results
+
+
+def write_sibling(writer: Writer, scope: Scope) -> list[Typed]:
+    """A loop like the last one: mostly of the same kind, and often over the same range."""
+    latest = scope.latest
+    if scope.owned is None and writer.chance(0.7):
+        # It then writes another buffer, and may read what the last one wrote.
+        scope = replace(scope, buffers=[*scope.buffers[1:], scope.buffers[0]])
+    if latest is None or writer.chance(0.15):
+        return write_loop(writer, scope)
+    if writer.chance(0.3 if latest.parallel else 0.1):
+        first = latest.ranges[0]
+        latest = Header(latest.affine, not latest.parallel and first.type == "index" and not first.unsigned, [first])
+    elif latest.ranges[0].step in HUGE_STEPS:
+        latest = replace(latest, ranges=[huge_affine_range(writer, latest.ranges[0].step), *latest.ranges[1:]])
+    elif writer.chance(0.25):
+        latest = _header(writer, scope, latest.affine, latest.parallel)
+    elif writer.chance(0.4):
+        latest = replace(latest, ranges=[_varied(writer, latest, range_) for range_ in latest.ranges])
+    return write_loop(writer, scope, (), latest)
+
+
+def _varied(writer: Writer, header: Header, range_: Range) -> Range:
+    """With another step or another end."""
+    if range_.type != "index" or range_.high == UNBOUNDED or writer.profile.dense:
+        return range_
+    if writer.chance(0.5) or not (header.affine and all(x.lstrip("-").isdigit() for x in range_.lower + range_.upper)):
+        return replace(range_, step="2" if header.affine else writer.constant(2))
+    # As many iterations as a step of 1 gave.
+    end = 2 * int(range_.upper[0]) - int(range_.lower[0])
+    return replace(range_, upper=[str(end)], step="2", high=max(end, range_.high))
+
+
+def _header(writer: Writer, scope: Scope, affine: bool, parallel: bool) -> Header:
+    rank = writer.random.randint(1, min(3, writer.profile.depth - len(scope.loops))) if parallel else 1
+    ranges = [affine_range(writer, scope) if affine else scf_range(writer, scope, not parallel) for _ in range(rank)]
+    return Header(affine, parallel, ranges)
 
 
 def _admit(writer: Writer, scope: Scope, values: Sequence[Typed]) -> None:
@@ -54,21 +95,26 @@ def _head(writer: Writer, types: list[str]) -> tuple[str, list[Typed]]:
 
 
 def _body(writer: Writer, scope: Scope, carries: bool) -> None:
-    taste = writer.taste
-    if not taste.dense and writer.chance(max(taste.scrambled, taste.triangular) / 2):
+    profile = writer.profile
+    if not profile.dense and writer.chance(max(profile.scrambled, profile.triangular) / 2):
         write_dimension(writer, scope)
-    if len(scope.loops) >= taste.depth:
+    if len(scope.loops) >= profile.depth:
+        if writer.chance(profile.stores):
+            write_run(writer, _apart(writer, scope))
         write_run(writer, scope, stores=not carries or writer.chance(0.5))
         return
-    if writer.chance(taste.imperfect):
+    if writer.chance(profile.imperfect):
         write_run(writer, _apart(writer, scope))
-    for _ in range(1 + writer.chance(taste.imperfect / 4)):
-        if writer.chance(taste.opaque / 4):
+    for _ in range(1 + writer.chance(profile.imperfect / 4)):
+        if writer.chance(profile.opaque / 4):
             with writer.region(f"{condition(writer, scope)[1]} {{"):
                 write_loop(writer, scope.inner())
-        elif write_loop(writer, scope) and not carries:
-            store(writer, scope)
-    if writer.chance(taste.imperfect):
+        else:
+            results = write_loop(writer, scope)
+            results += write_sibling(writer, scope) if writer.chance(profile.siblings) else []
+            if results and not carries:
+                store(writer, scope)
+    if writer.chance(profile.imperfect):
         write_run(writer, _apart(writer, scope))
 
 
@@ -80,14 +126,14 @@ def _apart(writer: Writer, scope: Scope) -> Scope:
 def _initial(writer: Writer, scope: Scope) -> Typed:
     if writer.chance(0.2):
         return Typed(writer.random.choice([writer.size("%n"), *scope.loops]).name, "index")
-    if writer.chance(writer.taste.opaque / 2):
+    if writer.chance(writer.profile.opaque / 2):
         return Typed(writer.parameter("%T", f"tensor<?x{writer.element}>"), f"tensor<?x{writer.element}>")
     return Typed(writer.recent(scope.values), writer.element)
 
 
-def _sequential(writer: Writer, scope: Scope, affine: bool, threaded: Sequence[Typed]) -> list[Typed]:
-    range_ = affine_range(writer, scope) if affine else scf_range(writer, scope, any_type=True)
-    count = writer.random.choice((1, 1, 2, 3)) * writer.chance(writer.taste.carried)
+def _sequential(writer: Writer, scope: Scope, header: Header, threaded: Sequence[Typed]) -> list[Typed]:
+    affine, (range_,) = header.affine, header.ranges
+    count = writer.random.choice((1, 1, 2, 3)) * writer.chance(writer.profile.carried)
     initial = list(threaded) or [_initial(writer, scope) for _ in range(count)]
     arguments = [Typed(writer.fresh("acc"), value.type) for value in initial]
     head, results = _head(writer, [value.type for value in initial])
@@ -97,7 +143,7 @@ def _sequential(writer: Writer, scope: Scope, affine: bool, threaded: Sequence[T
         if label:
             writer.line(label)
         _enter(writer, inner, index, range_, affine)
-        if arguments and len(inner.loops) < writer.taste.depth and not writer.chance(writer.taste.imperfect):
+        if arguments and len(inner.loops) < writer.profile.depth and not writer.chance(writer.profile.imperfect):
             order = writer.random.sample(range(len(arguments)), len(arguments))
             given = write_loop(writer, inner, [arguments[at] for at in order])
             yielded = [given[order.index(at)].name for at in range(len(arguments))]
@@ -123,7 +169,7 @@ def _for_text(
         lower, upper = _mapped_bound(range_, "max"), _mapped_bound(range_, "min")
         return f"affine.for {index} = {lower} to {upper} step {range_.step}{carried} {{", "", closing
     bounds = [range_.lower[0], range_.upper[0], range_.step]
-    if not writer.chance(writer.taste.generic):
+    if not writer.chance(writer.profile.generic):
         header = "{} = {} to {} step {}".format(index, *bounds) + carried
         return (
             f"scf.for {'unsigned ' * range_.unsigned}{header}{f' : {range_.type}' * (range_.type != 'index')} {{",
@@ -159,13 +205,12 @@ def _next(writer: Writer, scope: Scope, argument: Typed, initial: Typed, argumen
     return writer.value(f"tensor.insert {scope.values[-1]} into {target}[{writer.constant(0)}] : {argument.type}")
 
 
-def _parallel(writer: Writer, scope: Scope, affine: bool) -> list[Typed]:
-    random, rank = writer.random, writer.random.randint(1, min(3, writer.taste.depth - len(scope.loops)))
-    ranges = [affine_range(writer, scope) if affine else scf_range(writer, scope, False) for _ in range(rank)]
-    names = [_index_name(writer, len(scope.loops) + at) for at in range(rank)]
+def _parallel(writer: Writer, scope: Scope, header: Header) -> list[Typed]:
+    random, affine, ranges = writer.random, header.affine, header.ranges
+    names = [_index_name(writer, len(scope.loops) + at) for at in range(len(ranges))]
     kinds = ["addf", "mulf", "maximumf", "reassoc"] if writer.is_float else ["addi", "muli", "andi", "maxsi", "minui"]
     kinds = kinds[:3] if affine else kinds
-    reductions = random.choices(kinds, k=random.randint(1, 2) * writer.chance(writer.taste.carried))
+    reductions = random.choices(kinds, k=random.randint(1, 2) * writer.chance(writer.profile.carried))
     head, results = _head(writer, [writer.element] * len(reductions))
     if affine:
         lower, upper = (", ".join(_inline_bound(x, side) for x in ranges) for side in ("max", "min"))
@@ -176,10 +221,10 @@ def _parallel(writer: Writer, scope: Scope, affine: bool) -> list[Typed]:
         starts = [writer.constant(1, writer.element) if x == "reassoc" else scope.values[-1] for x in reductions]
         ending = f" init ({', '.join(starts)})"
     types = ", ".join(result.type for result in results)
-    header = f"({', '.join(names)}) = ({lower}) to ({upper}) step ({', '.join(x.step for x in ranges)})"
-    header += f"{ending} -> ({types})" * bool(reductions)
+    text = f"({', '.join(names)}) = ({lower}) to ({upper}) step ({', '.join(x.step for x in ranges)})"
+    text += f"{ending} -> ({types})" * bool(reductions)
     inner = scope.inner()
-    with writer.region(f"{head}{'affine' if affine else 'scf'}.parallel {header} {{"):
+    with writer.region(f"{head}{'affine' if affine else 'scf'}.parallel {text} {{"):
         for name, range_ in zip(names, ranges, strict=True):
             _enter(writer, inner, name, range_, affine)
             _own_an_axis(writer, inner)
@@ -202,7 +247,7 @@ def _own_an_axis(writer: Writer, scope: Scope) -> None:
     """Gives the latest loop an axis of the written buffer to itself, so that its iterations do not race."""
     owned, rank = scope.owned or {}, scope.buffers[0].rank
     free = [axis for axis in range(rank) if axis not in owned]
-    aligned = len(scope.loops) - 1 + rank - writer.taste.depth
+    aligned = len(scope.loops) - 1 + rank - writer.profile.depth
     scope.owned = owned | {aligned if aligned in free else free[0]: scope.loops[-1]} if free else owned
     scope.writable &= bool(free)
 

@@ -2,52 +2,43 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from random import Random
 
-from eqloop.check.rules.generation.writer import LONGEST, UNBOUNDED, Index, Scope, Writer
+from eqloop.check.rules.generation.writer import LONGEST, Index, Range, Scope, Writer
 from eqloop.mlir.types import integer_bits, signed
 
 EXTREME_TYPES = ("index", "i4", "i8", "i8", "i32", "i64")
-
-
-@dataclass(frozen=True)
-class Range:
-    lower: list[str]  # values in an scf loop, and expressions over the operands in an affine one
-    upper: list[str]
-    step: str
-    low: int = -UNBOUNDED
-    high: int = UNBOUNDED
-    operands: tuple[Index, ...] = ()
-    type: str = "index"
-    unsigned: bool = False
+HUGE_STEPS = (str(2**59), str(2**60))
+_LONG = (33, 70, 130, 257, 300, 520, 1025, 4100, 66_000, 2**24 + 1, 2**33 + 5)
 
 
 def scf_range(writer: Writer, scope: Scope, any_type: bool) -> Range:
-    random, taste = writer.random, writer.taste
-    if taste.dense:
+    random, profile = writer.random, writer.profile
+    if profile.dense:
         end = writer.size("%m") if writer.edge is None else writer.number(writer.edge)
         return Range([writer.constant(0)], [end.name], writer.constant(1), 0, 0)
-    if writer.chance(taste.extreme):
+    if writer.chance(profile.extreme):
         return _extreme_scf_range(writer, random.choice(EXTREME_TYPES) if any_type else "index", any_type)
     outer = [index for index in scope.loops + scope.indices if index.is_small]
     lower = writer.number(random.choice((0, 0, 0, 1, 2, -1)))
-    if outer and writer.chance(taste.triangular / 2):
+    if outer and writer.chance(profile.triangular / 2):
         lower = _derived(writer, random.choice(outer))
-    elif writer.chance(taste.run_time / 2):
+    elif writer.chance(profile.run_time / 2):
         lower = writer.size("%lo")
     upper = writer.number(_length(writer))
-    if outer and writer.chance(taste.triangular):
+    if outer and writer.chance(profile.triangular):
         upper = _derived(writer, random.choice(outer))
-    elif writer.chance(taste.run_time):
+    elif writer.chance(profile.run_time):
         upper = _derived(writer, lower if writer.chance(0.15) else writer.size(random.choice(("%n", "%m"))))
     step = writer.constant(random.choice((1, 1, 1, 1, 2, 3)))
-    if writer.chance(taste.run_time / 4):
+    if writer.chance(profile.run_time / 4):
         step = _at_risk(writer, writer.parameter("%s"), True) if writer.chance(0.25) else writer.parameter("%s")
     return Range([lower.name], [upper.name], step, lower.low, max(lower.low, upper.high - 1))
 
 
 def _length(writer: Writer) -> int:
+    if writer.chance(writer.profile.long):
+        return writer.random.choice(_LONG)
     return writer.random.choice((0, 1, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, LONGEST))
 
 
@@ -109,7 +100,7 @@ def _extreme_scf_range(writer: Writer, type_: str, may_be_unsigned: bool) -> Ran
     def part(name: str, number: int) -> str:
         return writer.parameter(f"%{name}_{type_}", type_) if is_open else writer.constant(signed(number, bits), type_)
 
-    is_open = writer.chance(max(writer.taste.run_time, 0.3))
+    is_open = writer.chance(max(writer.profile.run_time, 0.3))
     lower = part("first", first)
     if is_open and writer.chance(0.3):
         flags = random.choice(("", "overflow<nsw>", "overflow<nuw>"))
@@ -124,12 +115,14 @@ def _extreme_scf_range(writer: Writer, type_: str, may_be_unsigned: bool) -> Ran
 
 
 def affine_range(writer: Writer, scope: Scope) -> Range:
-    random, taste = writer.random, writer.taste
-    if taste.dense:
+    random, profile = writer.random, writer.profile
+    if profile.dense:
         operands: tuple[Index, ...] = (writer.size("%m"),) if writer.edge is None else ()
         return Range(["0"], ["%m " if operands else str(writer.edge)], "1", 0, 0, operands)
     step = str(random.choice((1, 1, 1, 1, 2, 3)))
-    if writer.chance(taste.extreme):
+    if writer.chance(profile.extreme):
+        if writer.chance(profile.huge):
+            return huge_affine_range(writer, random.choice(HUGE_STEPS))
         first, end = (Index(writer.parameter(f"%{name}_index"), role="symbol") for name in ("first", "end"))
         upper = f"{end.name} " if writer.chance(0.7) else f"{first.name} + {_length(writer)}"
         return Range([f"{first.name} "], [upper], step, operands=(first, end))
@@ -139,17 +132,27 @@ def affine_range(writer: Writer, scope: Scope) -> Range:
     return Range([x.name for x, _ in lowers], [x.name for x, _ in uppers], step, low, max(low, high), operands)
 
 
+def huge_affine_range(writer: Writer, step: str) -> Range:
+    """Each index fits in 64 bits, but the distance from the first to the last need not."""
+    scale = writer.constant(2**61)
+    products = [writer.binary("muli", writer.size(name).name, scale, early=True) for name in ("%from", "%to")]
+    ends = tuple(Index(product, role="symbol") for product in products)
+    lower, upper = (f"{end.name} " for end in ends)
+    beyond = writer.random.choice(("", f"+ {2**59}"))
+    return Range([lower], [upper + beyond], step, operands=ends)
+
+
 def _arity(writer: Writer) -> int:
-    return 1 + writer.chance(max(writer.taste.run_time, writer.taste.triangular) / 3)
+    return 1 + writer.chance(max(writer.profile.run_time, writer.profile.triangular) / 3)
 
 
 def _affine_bound(writer: Writer, scope: Scope, upper: bool) -> tuple[Index, list[Index]]:
     """An expression with its range, and its operands."""
-    random, taste, share = writer.random, writer.taste, 1 if upper else 0.5
+    random, profile, share = writer.random, writer.profile, 1 if upper else 0.5
     outer = [index for index in scope.loops + scope.indices if index.is_small and index.role == "dimension"]
-    if outer and writer.chance(taste.triangular * share):
+    if outer and writer.chance(profile.triangular * share):
         base = random.choice(outer)
-    elif writer.chance(taste.run_time * share):
+    elif writer.chance(profile.run_time * share):
         base = writer.size(random.choice(("%n", "%m")) if upper else "%lo")
         if writer.chance(0.08):
             base = Index(_at_risk(writer, base.name, True), base.low, base.high, "symbol")
@@ -165,7 +168,7 @@ def _affine_bound(writer: Writer, scope: Scope, upper: bool) -> tuple[Index, lis
         (f"{name} mod {k + 1}", 0, k),
         (f"{LONGEST - 1} - {name} ", LONGEST - 1 - high, LONGEST - 1 - low),
     ]
-    if writer.chance(0.05 * taste.run_time):
+    if writer.chance(0.05 * profile.run_time):
         divisor = Index(writer.parameter("%s"), role="symbol")
         return Index(f"{name} floordiv {divisor.name} ", min(low, 0), max(high, 0)), [base, divisor]
     return Index(*random.choice(shapes)) if writer.chance(0.5) else Index(f"{name} ", low, high), [base]

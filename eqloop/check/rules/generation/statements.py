@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from eqloop.check.rules.generation.accesses import draw_place, load, mix, neighbouring_places, store
+from eqloop.check.rules.generation.accesses import draw_element, load, mix, neighbouring_elements, store
 from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied
 
 
 def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
     """Loads, arithmetic on them, and a store of the result."""
     load(writer, scope)
-    if writer.chance(writer.taste.interleaved) and not writer.taste.dense:
+    if writer.chance(writer.profile.interleaved) and not writer.profile.dense:
         _interleaved(writer, scope)
     for _ in range(writer.random.randint(0, 3)):
         latest = scope.values[-1]
-        kinds = _OPAQUE if writer.chance(writer.taste.opaque) else _ELEMENTWISE
+        kinds = _OPAQUE if writer.chance(writer.profile.opaque) else _ELEMENTWISE
         writer.random.choice(kinds)(writer, scope)
         if scope.values[-1] != latest:
             op = writer.random.choice(("addf", "subf", "mulf") if writer.is_float else ("addi", "subi", "xori"))
@@ -26,16 +26,16 @@ def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
 
 def _interleaved(writer: Writer, scope: Scope) -> None:
     """The loads that vectorizing turns into shuffles, at times with a store among them."""
-    for place in neighbouring_places(writer, scope):
+    for element in neighbouring_elements(writer, scope):
         total = scope.values[-1]
-        load(writer, scope, place)
+        load(writer, scope, element)
         mix(writer, scope, total, scope.values[-1])
         if writer.chance(0.1):
             store(writer, scope)
 
 
 def _index_as_data(writer: Writer, scope: Scope) -> None:
-    if (known := scope.loops + scope.indices) and not writer.taste.dense:
+    if (known := scope.loops + scope.indices) and not writer.profile.dense:
         scope.values.append(writer.from_index(writer.random.choice(known).name))
 
 
@@ -55,7 +55,7 @@ def _arithmetic(writer: Writer, scope: Scope) -> None:
 
 def _division(writer: Writer, scope: Scope) -> None:
     """By a divisor that is zero on some inputs, or just past the end of a loop."""
-    if writer.taste.dense or not scope.loops:
+    if writer.profile.dense or not scope.loops:
         return
     divisor = writer.parameter("%s")
     if writer.chance(0.5):
@@ -137,12 +137,12 @@ def _scratch(writer: Writer, scope: Scope) -> None:
 def _view(writer: Writer, scope: Scope) -> None:
     """A window that moves with a loop."""
     buffer = writer.random.choice(scope.buffers)
-    if writer.taste.dense or scope.owned is not None or buffer.size < 8 or not scope.loops:
+    if writer.profile.dense or scope.owned is not None or buffer.size < 8 or not scope.loops:
         return
     shift = writer.binary("remui", scope.loops[-1].name, writer.constant(2))
     scope.buffers = [*scope.buffers, subview(writer, buffer, shift)]
-    place = draw_place(writer, scope, scope.buffers[-1])
-    writer.line(f"{place.dialect}.store {scope.values[-1]}, {place.text}")
+    element = draw_element(writer, scope, scope.buffers[-1])
+    writer.line(f"{element.dialect}.store {scope.values[-1]}, {element.text}")
 
 
 def strided(element: str, sizes: list[str]) -> str:
@@ -161,7 +161,7 @@ def subview(writer: Writer, buffer: Buffer, offset: str, early: bool = False) ->
 
 
 def _switch(writer: Writer, scope: Scope) -> None:
-    if not scope.loops or writer.taste.dense:
+    if not scope.loops or writer.profile.dense:
         return
     result, type_ = writer.fresh("v"), writer.element
     writer.line(f"{result} = scf.index_switch {scope.loops[-1].name} -> {type_}")

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Literal
 
-from eqloop.check.rules.generation.tastes import Taste
+from eqloop.check.rules.generation.profiles import Profile
 
 UNBOUNDED = 2**63
 LONGEST = 9  # the greatest size that a run-time argument gives
 # The run-time indices, each with the range that inputs keep it in.
-SIZES = {"%n": (-1, LONGEST), "%m": (-1, LONGEST), "%lo": (-2, 3)}
+SIZES = {"%n": (-1, LONGEST), "%m": (-1, LONGEST), "%lo": (-2, 3), "%from": (-4, -1), "%to": (0, 3)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,25 @@ class Buffer:
     size: int  # of each axis, at least
 
 
+@dataclass(frozen=True)
+class Range:
+    lower: list[str]  # values in an scf loop, and expressions over the operands in an affine one
+    upper: list[str]
+    step: str
+    low: int = -UNBOUNDED
+    high: int = UNBOUNDED
+    operands: tuple[Index, ...] = ()
+    type: str = "index"
+    unsigned: bool = False
+
+
+@dataclass(frozen=True)
+class Header:
+    affine: bool
+    parallel: bool
+    ranges: list[Range]
+
+
 @dataclass
 class Scope:
     buffers: list[Buffer]  # stores mostly go to the first
@@ -47,15 +66,16 @@ class Scope:
     # Inside parallel loops only the first buffer is written, with these indices on these axes.
     owned: dict[int, Index] | None = None
     writable: bool = True
+    latest: Header | None = None  # of the last loop written in this very scope
 
     def inner(self) -> Scope:
-        return replace(self, values=[*self.values], loops=[*self.loops], indices=[*self.indices])
+        return replace(self, values=[*self.values], loops=[*self.loops], indices=[*self.indices], latest=None)
 
 
 class Writer:
-    def __init__(self, random: Random, taste: Taste) -> None:
-        self.random, self.taste = random, taste
-        self.element, self.is_float = taste.element, taste.element.startswith("f")
+    def __init__(self, random: Random, profile: Profile) -> None:
+        self.random, self.profile = random, profile
+        self.element, self.is_float = profile.element, profile.element.startswith("f")
         self.parameters: dict[str, str] = {}
         self.prelude: list[str] = []
         self.lines: list[str] = []
@@ -112,7 +132,7 @@ class Writer:
         return Index(self.constant(number), number, number, "symbol")
 
     def binary(self, op: str, left: str, right: str, type_: str = "index", flags: str = "", early: bool = False) -> str:
-        if not flags and self.chance(self.taste.generic):
+        if not flags and self.chance(self.profile.generic):
             return self.value(f'"arith.{op}"({left}, {right}) : ({type_}, {type_}) -> {type_}', early=early)
         return self.value(f"arith.{op} {left}, {right}{f' {flags}' * bool(flags)} : {type_}", early=early)
 

@@ -1,0 +1,108 @@
+"""Decides all the nests of a file by search, on several processes if asked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from eqloop.driver.fingerprints import fingerprint
+from eqloop.driver.sites import Site, Sites
+from eqloop.driver.workers import map_in_workers
+from eqloop.egraph.terms import Step, steps_of
+from eqloop.mlir.reader import read
+from eqloop.mlir.source import Source
+from eqloop.search.automatic import Search
+from eqloop.search.options import Options
+from eqloop.search.ranking import Decision, rank
+from eqloop.search.variants import CostFunction
+
+Progress: TypeAlias = Callable[[int, int], None]  # nests solved, and nests to solve
+_Plan: TypeAlias = list[tuple[slice, Decision]]  # each for those of a site's nests
+_FEWEST_FOR_WORKERS = 12  # below this, starting processes takes longer than it saves
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def decide_all(
+    sites: Sites,
+    chosen: Sequence[Site],
+    options: Options,
+    cost: CostFunction | None = None,
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> dict[Site, Decision]:
+    """Each nest by itself, except where a chain of them does better as one region."""
+    chains = sites.chains(chosen) if cost is None and options.objective == "speed" else []
+    # A user's cost function may tell equal nests apart, and may not survive pickling.
+    keys: dict[Site, Hashable] = {x: x if cost else fingerprint(x, options.style) for x in (*chosen, *chains)}
+    distinct = list({key: site for site, key in reversed(keys.items())}.values())[::-1]
+    tasks = [(site.span, site in chains) for site in distinct]
+    if jobs > 1 and cost is None and len(distinct) >= _FEWEST_FOR_WORKERS:
+        found = map_in_workers(partial(_decider, sites.module.source, tasks, options), len(distinct), jobs)
+    else:
+        found = (_decide(sites, site, site in chains, options, cost) for site in distinct)
+    solved = {}
+    for site, plan in zip(distinct, found, strict=True):
+        solved[keys[site]] = plan
+        if progress is not None:
+            progress(len(solved), len(distinct))
+    decisions = {site: solved[keys[site]][0][1] for site in chosen}
+    for chain in chains:
+        for span, together in solved[keys[chain]]:
+            nests = sites.all[chain.span][span]
+            if (together.speedup or 0) > _joint_speedup([decisions[site] for site in nests]):
+                decisions[sites.joined(nests)] = together
+                for site in nests:
+                    del decisions[site]
+    return dict(sorted(decisions.items(), key=lambda entry: entry[0].position))
+
+
+def units(sites: Sites, chosen: Sequence[Site], options: Options) -> Sequence[Site]:
+    """The nests and regions that `decide_all` decides on."""
+    return list(decide_all(sites, chosen, options)) if sites.chains(chosen) else chosen
+
+
+def _decide(sites: Sites, site: Site, is_chain: bool, options: Options, cost: CostFunction | None = None) -> _Plan:
+    """Of a chain, only the stretches that are worth joining are decided."""
+    search = Search(site.facts(options.style), options)
+    if not is_chain:
+        return [(slice(None), rank(search, cost).decision)]
+    plan = []
+    for span in _joined_spans(search, steps_of(search.joined)):
+        nests = sites.all[site.span][span]
+        own = search if nests == sites.all[site.span] else Search(sites.joined(nests).facts(options.style), options)
+        decision = rank(own).decision if own.joinings else Decision()
+        plan += [(span, decision)] if _joined_spans(own, decision.steps) else []
+    return plan
+
+
+def _joined_spans(search: Search, steps: Sequence[Step]) -> list[slice]:
+    """The stretches of the region's nests that these steps bring together."""
+    positions = {nest.name: at for at, nest in enumerate(search.facts.region.nests)}
+    joinings = (step for step in steps if step.loop in positions and search.rulebook.stage_of(step) == "joining")
+    ends: dict[int, int] = {}
+    for step in joinings:
+        start = positions[step.loop]
+        last = max((positions.get(str(x), 0) for x in step.arguments if isinstance(x, str)), default=start + 1)
+        ends[start] = max(ends.get(start, 0), last + 1)
+    spans: list[slice] = []
+    for start, end in sorted(ends.items()):
+        if spans and start < spans[-1].stop:
+            start, end = spans[-1].start, max(end, spans.pop().stop)
+        spans += [slice(start, end)] if start + 1 < end <= len(positions) else []
+    return spans
+
+
+def _joint_speedup(decisions: list[Decision]) -> float:
+    after = sum(decision.cycles / (decision.speedup or 1) for decision in decisions)
+    return sum(decision.cycles for decision in decisions) / after if after else 1
+
+
+def _decider(source: Source, tasks: list[tuple[slice, bool]], options: Options) -> Callable[[int], _Plan]:
+    """Runs in a worker, which reads the file for itself."""
+    sites = Sites.of(read(source))
+    return lambda task: _decide(sites, sites.joined(sites.all[tasks[task][0]]), tasks[task][1], options)

@@ -1,0 +1,1 @@
+"""Terms, rule files, saturation, and the facts that rules ask for."""

@@ -1,0 +1,152 @@
+"""The dependences that each loop of a term carries, with the way that they run in the loops inside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from eqloop.analysis import isl
+from eqloop.analysis.dependences import Dependence
+from eqloop.analysis.iterations import NotAffineError, relation
+from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.egraph.instances import Instances, Occurrence, ScopeError
+from eqloop.egraph.leaves import Leaf, leaves_of, with_paths
+from eqloop.egraph.source import source_range
+from eqloop.egraph.terms import Binder, For, Let, Term, Var, mentions
+from eqloop.loops.model import Run, shared_loops
+
+_Axes: TypeAlias = Sequence[tuple[Binder, isl.Signs]]
+_known_directions: dict[object, list[tuple[isl.Signs, ...]]] = {}
+_MOST_KNOWN = 20_000
+
+
+class Carried(NamedTuple):
+    dependence: Dependence
+    source: Leaf  # with just the items that the dependence is about
+    sink: Leaf
+    inner: _Axes  # outermost first
+
+
+class TermDependences:
+    """Those between two instances of one run of the term, whatever values its free variables have."""
+
+    def __init__(self, analysis: RegionAnalysis, term: Term) -> None:
+        self._analysis, self._term = analysis, term
+        self.leaves = leaves_of(term, analysis.region)
+        self._nodes = [node for node, _ in with_paths(term) if isinstance(node, Binder | Let)]
+
+    def carried_by(self, loop: Binder) -> list[Carried]:
+        return self._carried.get(loop, [])
+
+    @cached_property
+    def _carried(self) -> dict[Binder, list[Carried]]:
+        found: dict[Binder, list[Carried]] = {}
+        # Most terms only reorder the source's loops, and then the source's own directions say it all.
+        is_reordering = all(map(self._runs_over_source, self._nodes))
+        for dependence, source, sink in self._links(within_iteration=not is_reordering):
+            find = self._from_source if is_reordering else self._from_instances
+            for axes in find(dependence, source, sink):
+                for at, (loop, signs) in enumerate(axes):
+                    if signs != isl.ZERO:
+                        inner = [axis for axis in axes[at:] if axis[0] is not loop]
+                        found.setdefault(loop, []).append(Carried(dependence, source, sink, inner))
+                    if 0 not in signs:
+                        break
+        return found
+
+    def _links(self, within_iteration: bool) -> Iterator[tuple[Dependence, Leaf, Leaf]]:
+        dependences, loops = self._analysis.dependences, self._analysis.region.loops
+        by_run: dict[Run, list[Leaf]] = {}
+        for leaf in self.leaves:
+            by_run.setdefault(leaf.items.run, []).append(leaf)
+        bound = dict.fromkeys(loops[name] for node in self._nodes for name in node.var.loops)
+        found = [dependence for loop in bound for dependence in dependences.carried_by(loop)]
+        for first, second in product(by_run, repeat=2) if within_iteration and len(self.leaves) > 1 else ():
+            found += dependences.within_iteration(first, second) if first.number <= second.number else []
+        for dependence in (dependence for dependence in found if not dependence.is_reduction):
+            for source, sink in product(by_run.get(dependence.source.run, ()), by_run.get(dependence.sink.run, ())):
+                if ends := dependence.between(source.items, sink.items):
+                    yield dependence, source._replace(items=ends[0]), sink._replace(items=ends[1])
+
+    def _runs_over_source(self, node: Binder | Let) -> bool:
+        """Over a source loop's range, or a tile of it, or those of several."""
+        if not isinstance(node, For) or not _is_made_of_indices(node.var):
+            return False
+        is_tile = any(isinstance(x.operands[0], Var) and x.operands[0].counts for x in mentions(node.range.first))
+        loop = self._analysis.region.loops[node.var.loops[0]]
+        return is_tile or bool(node.var.parts) or node.range == source_range(self._analysis, loop)
+
+    def _from_source(self, dependence: Dependence, source: Leaf, sink: Leaf) -> Iterator[_Axes]:
+        names = [loop.name for loop in shared_loops(source.items.run, sink.items.run)]
+        bound = {name for node in (*source.path, *sink.path) for name in node.var.loops}
+        shared = [(node, name) for node in source.shared_path(sink) if isinstance(node, For) for name in node.var.loops]
+        for direction in dependence.directions:
+            signs = dict(zip(names, direction, strict=True))
+            if all(0 in signs[name] for name in names if name not in bound):
+                yield [(node, signs.get(name, isl.ANY_WAY)) for node, name in shared]
+
+    @cached_property
+    def _occurrences(self) -> list[Occurrence] | None:
+        try:
+            return Instances(self._analysis, self._analysis.region.loops.values()).occurrences(self._term)
+        except (NotAffineError, ScopeError):
+            return None
+
+    def _from_instances(self, dependence: Dependence, source: Leaf, sink: Leaf) -> Iterator[_Axes]:
+        loops = [node for node in source.shared_path(sink) if not isinstance(node, Let)]
+        if not loops:
+            return
+        if self._occurrences is None:
+            yield [(loop, isl.ANY_WAY) for loop in loops]
+            return
+        first, second = self._occurrences[source.number], self._occurrences[sink.number]
+        counters = {level.node: level.counter for level in first.shared_levels(second) if level.counter}
+        names = sorted(counters.values())
+        for direction in _directions(first, second, dependence, tuple(names)):
+            yield [(loop, direction[names.index(counters[loop])]) for loop in loops if loop in counters]
+
+    def overtaken(self, first: Binder, second: Binder, shift: int, exactly: bool) -> Dependence | None:
+        """A dependence that would break if iteration n of `second` ran right after iteration n + shift of `first`.
+
+        With `exactly`, also one that would then link two different iterations.
+        """
+        for dependence, source, sink in self._links(within_iteration=True):
+            if first in source.path and second in sink.path:
+                if self._occurrences is None:
+                    return dependence
+                ends = self._occurrences[source.number], self._occurrences[sink.number]
+                ahead, behind = (
+                    next(level.counter for level in end.scope.levels if level.node is loop)
+                    for end, loop in zip(ends, (first, second), strict=True)
+                )
+                test = f"{ahead} {'!=' if exactly else '>'} {behind}b + {shift}"
+                breaking = relation(ends[0].dimensions, [f"{name}b" for name in ends[1].dimensions], [test])
+                try:
+                    with isl.limited():
+                        if not ends[0].pairs(ends[1], dependence).intersect(isl.parse(breaking)).is_empty():
+                            return dependence
+                except NotAffineError:
+                    return dependence
+        return None
+
+
+def _is_made_of_indices(var: Var) -> bool:
+    return var.kind == "Index" or (var.kind in ("Coalesced", "Flat") and all(map(_is_made_of_indices, var.parts)))
+
+
+def _directions(
+    first: Occurrence, second: Occurrence, dependence: Dependence, counters: tuple[str, ...]
+) -> list[tuple[isl.Signs, ...]]:
+    key = (first.instances, second.instances, dependence.pairs, counters)
+    if key not in _known_directions:
+        if len(_known_directions) > _MOST_KNOWN:
+            _known_directions.clear()
+        try:
+            with isl.limited():
+                positions = [first.positions(second, name) for name in counters]
+                _known_directions[key] = isl.directions(first.pairs(second, dependence), positions)
+        except NotAffineError:
+            _known_directions[key] = [(isl.ANY_WAY,) * len(counters)]
+    return _known_directions[key]

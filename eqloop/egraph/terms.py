@@ -1,0 +1,175 @@
+"""The term language of rules/language.egg, as Python values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+STATEMENTS_PER_RUN = 2**20  # rules/structure.egg numbers a statement as run * this + its place in the run
+
+
+class Int(NamedTuple):
+    kind: str  # the constructor's name; a Num is a plain int instead
+    operands: tuple[Expr | Var | str, ...]
+
+
+Expr: TypeAlias = int | Int
+
+
+class Range(NamedTuple):
+    first: Expr
+    trips: Expr
+    step: Expr
+
+
+class Var(NamedTuple):
+    kind: str
+    loops: tuple[str, ...]  # the source loops that it stands for, outermost first
+    parts: tuple[Var, ...] = ()
+    ranges: tuple[Range, ...] = ()
+
+    @property
+    def counts(self) -> bool:
+        """Whether it counts iterations, as opposed to taking values of a source loop's index."""
+        return self.parts[0].counts if self.kind == "Blocks" else self.kind != "Index"
+
+    @property
+    def members(self) -> list[Var]:
+        """Of a set of loops; any other variable is its own only member."""
+        return [x for part in self.parts for x in part.members] if self.kind in ("Both", "NoLoop") else [self]
+
+    def holds(self, kind: str) -> bool:
+        return self.kind == kind or any(part.holds(kind) for part in self.parts)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class For:
+    name: str
+    var: Var
+    range: Range
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Unrolled:
+    var: Var
+    range: Range
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Jammed:
+    var: Var
+    range: Range
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Vector:
+    var: Var
+    range: Range
+    lanes: int
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Let:
+    var: Var
+    value: Expr
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Apart:
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class By:
+    step: Step
+    body: Term
+    before: Term  # the form that the step rewrote; not a child
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Seq:
+    parts: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Statements:
+    """A run, or some of its statements."""
+
+    run: int
+    first: int = 1
+    last: int = STATEMENTS_PER_RUN - 1
+
+
+@dataclass(eq=False, slots=True)
+class Choice:
+    """An e-class with several forms. The first form is the one that no rule made; the others are `By` terms."""
+
+    forms: list[Term]
+
+
+Binder: TypeAlias = For | Unrolled | Jammed | Vector
+Term: TypeAlias = Binder | Let | Apart | By | Seq | Statements | Choice
+
+
+class Step(NamedTuple):
+    rule: str
+    loop: str
+    arguments: tuple[int | str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.rule}({', '.join(str(part) for part in (self.loop, *self.arguments) if part != '')})"
+
+
+def label(loop: Binder) -> str:
+    return f"%{loop.name if isinstance(loop, For) else loop.var.loops[-1]}"
+
+
+def children(term: Term) -> tuple[Term, ...]:
+    """A choice counts as its first form."""
+    if isinstance(term, Seq):
+        return term.parts
+    if isinstance(term, Choice):
+        return (term.forms[0],)
+    return () if isinstance(term, Statements) else (term.body,)
+
+
+def walk(term: Term) -> Iterator[Term]:
+    pending = [term]
+    while pending:
+        current = pending.pop()
+        yield current
+        pending += reversed(children(current))
+
+
+def map_children(term: Term, change: Callable[[Term], Term]) -> Term:
+    if isinstance(term, Seq):
+        return Seq(tuple(map(change, term.parts)))
+    if isinstance(term, Choice):
+        return change(term.forms[0])
+    return term if isinstance(term, Statements) else replace(term, body=change(term.body))
+
+
+def steps_of(term: Term) -> tuple[Step, ...]:
+    """The schedule, outermost step first. A remainder repeats its main loop's steps, which are listed once."""
+    return tuple(dict.fromkeys(part.step for part in walk(term) if isinstance(part, By)))
+
+
+def plain(term: Term) -> Term:
+    """The term with every choice at its first form."""
+    return map_children(term, plain)
+
+
+def mentions(expression: Expr | Var | str) -> Iterator[Int]:
+    """The First, Trips, Stride and Val terms in an expression."""
+    if isinstance(expression, Int):
+        if len(expression.operands) == 1:
+            yield expression
+        else:
+            for operand in expression.operands:
+                yield from mentions(operand)

@@ -1,0 +1,33 @@
+"""Each term is one that has a meaning: vectors of ops that have them, and flat indices into whole rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.egraph.rows import flattening_obstacle
+from eqloop.egraph.terms import Binder, For, Let, Term, Var, Vector, label, walk
+from eqloop.egraph.vectors import masking_obstacle, vector_obstacle
+from eqloop.proof.witnesses import RefutedError
+
+
+def check_forms(analysis: RegionAnalysis, term: Term) -> None:
+    for node in (node for node in walk(term) if isinstance(node, Binder | Let)):
+        if obstacle := next(filter(None, _obstacles(analysis, node)), None):
+            raise RefutedError(obstacle)
+
+
+def _obstacles(analysis: RegionAnalysis, node: Binder | Let) -> Iterator[str | None]:
+    if isinstance(node, For) and isinstance(node.range.step, int) and node.range.step <= 0:
+        yield f"the step of {label(node)} would not be positive"
+    if isinstance(node, Vector):
+        yield vector_obstacle(analysis, node)
+        yield None if isinstance(node.range.trips, int) else masking_obstacle(analysis, node)
+    for outer, inner in _flattened(node.var):
+        yield flattening_obstacle(analysis, node.body, outer, inner)
+
+
+def _flattened(var: Var) -> Iterator[tuple[Var, ...]]:
+    if var.kind in ("Flat", "Coalesced"):
+        yield from [var.parts] if var.kind == "Flat" else []
+        yield from (pair for part in var.parts for pair in _flattened(part))

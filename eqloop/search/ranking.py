@@ -1,0 +1,90 @@
+"""Orders the finalists of one region, and picks the best that may be written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import dropwhile
+
+from eqloop.egraph.names import LoopName
+from eqloop.egraph.terms import For, Step, walk
+from eqloop.search.automatic import Search
+from eqloop.search.variants import CostFunction, Variant, Variants
+
+_FINALISTS = 6  # of each extraction, whose own reckoning of remainders and sizes is only an estimate
+
+
+@dataclass(frozen=True)
+class Decision:
+    steps: tuple[Step, ...] = ()
+    remarks: tuple[tuple[str, str], ...] = ()  # each on the loop of that name
+    speedup: float | None = None  # as the cost model has it
+    cycles: float = 0  # of the original, likewise
+
+
+@dataclass(frozen=True)
+class Ranking:
+    search: Search
+    original: Variant
+    variants: list[Variant]  # the winner first
+    passed_over: Variant | None  # the best of those that would have won, but for their proofs
+
+    @property
+    def decision(self) -> Decision:
+        search, winner = self.search, self.variants[0]
+        first = search.facts.region.nests[0].name
+        if search.device is not None:
+            advice = "name a target, such as --target portable, to optimize it"
+            return Decision((), ((first, f"nest left alone: it is inside '{search.device.name}'; {advice}"),))
+        remarks = [
+            (loop.name, f"loop left alone: eqloop does not know whether the attribute '{key}' would still hold")
+            for loop in {loop.op: loop for loop in reversed(search.pinned)}.values()
+            for key in list(loop.op.attributes)[:1]
+        ]
+        if not all(saturation.saturated for saturation in search.saturations):
+            remarks.append((first, "the search stopped at the node limit; this is the best variant so far"))
+        if (other := self.passed_over) is not None:
+            loop = next(iter(LoopName.parse(other.steps[0].loop).sources), first)
+            remarks.append((loop, f"passed over '{other.schedule}', which is {other.proof}"))
+        speedup = self.original.cost / winner.cost if winner.cost else None
+        return Decision(winner.steps, tuple(remarks), speedup, self.original.cost)
+
+
+def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
+    original, options = Variant(search, search.facts.source), search.options
+    candidates = _candidates(search, cost) if search.device is None else []
+    by_size = cost is None and options.objective == "size"
+    key = _size_then_loops if by_size else cost or (lambda variant: variant.cost)
+
+    def ordered() -> list[Variant]:
+        # The sort is stable and the original comes first, so it wins ties.
+        distinct = {variant.schedule: variant for variant in (original, *candidates) if variant.is_eligible}
+        return sorted((distinct | {original.schedule: original}).values(), key=key)
+
+    variants = ordered()
+    best = variants[0]
+    if best.is_allowed:
+        return Ranking(search, original, variants, None)
+    # An unsound rule can win everywhere, and leave no sound variant among the finalists.
+    if suspects := {step.rule for step in best.steps} & search.rulebook.loaded_names:
+        others = [rule for rule in search.rulebook.names if options.allows(rule) and rule not in suspects]
+        candidates += _candidates(Search(search.facts, replace(options, rules=others)), cost)
+        variants = ordered()
+    return Ranking(search, original, list(dropwhile(lambda variant: not variant.is_allowed, variants)), best)
+
+
+def _candidates(search: Search, cost: CostFunction | None) -> list[Variant]:
+    if cost is not None:
+        return Variants(search).shortlist()
+    terms = []
+    for extraction in search.automatic():
+        terms += extraction.best(_FINALISTS)
+        terms += extraction.front() if search.options.max_growth is not None else []
+    return [Variant(search, term) for term in terms]
+
+
+def _size_then_loops(variant: Variant) -> tuple[int, int]:
+    return variant.size, sum(isinstance(part, For) and not _is_dropped(part) for part in walk(variant.term))
+
+
+def _is_dropped(loop: For) -> bool:
+    return loop.var.kind == "Blocks" and loop.range.trips == 1

@@ -1,0 +1,126 @@
+"""The lists from which a rule's `:try` takes its values. They narrow the search; the rules decide what is legal."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from eqloop.cost.model import CostModel
+from eqloop.cost.target import Target
+from eqloop.egraph.facts import Facts, Question
+from eqloop.egraph.leaves import leaves_of
+from eqloop.egraph.subject import Subject
+from eqloop.egraph.terms import Var
+from eqloop.egraph.vectors import widest_bits
+from eqloop.loops.model import Loop
+from eqloop.loops.regions import MOST_GROUPED
+
+COPIES = (2, 3, 4, 5, 6, 8, 12, 16)
+VECTOR_COUNTS = (1, 2, 3, 4, 6, 8, 12)
+TILE_SIZES = (32, 64, 128, 256)
+_DEEP = 5
+_MOST_SHIFT = 4
+_MOST_CUTS = 7  # of one loop; its parts are cut again, so the work grows with the square
+_VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    facts: Facts
+    model: CostModel
+    target: Target
+    loops: Collection[Loop]  # those to search
+    factors: Sequence[int] = ()
+    copies: Sequence[int] = COPIES
+    vector_counts: Sequence[int] = VECTOR_COUNTS
+    is_sparing: bool = False  # leaves out the loops of a deep nest that carry its sums, whose copies gain least
+
+    def __call__(self, question: Question) -> list[tuple[int, ...]]:
+        loops = self.facts.region.loops
+        if not all(var.loops and all(name in loops for name in var.loops) for var in question.variables):
+            return []
+        answer: Callable[..., Iterator[tuple[int, ...]]] = _ANSWERS[question.fact]
+        return list(dict.fromkeys(answer(self, self.facts.subject(question.subject), *question.variables)))
+
+    def _searched(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
+        if all(loop in self.loops for loop in subject.sources(var)):
+            yield ()
+
+    def _repeats(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
+        if all(subject.analysis.extent(loop).most > 1 for loop in subject.sources(var)):
+            yield ()
+
+    def _listed_factors(self, subject: Subject, var: Var) -> Iterator[tuple[int]]:
+        # Unrolling a joined loop whole is the same as unrolling each of its loops.
+        whole = _count(subject, var) if len(var.loops) > 1 else None
+        return ((factor,) for factor in self.factors if factor not in (1, whole))
+
+    def _copies(self, subject: Subject, var: Var) -> Iterator[tuple[int]]:
+        loop, count = subject.sources(var)[-1], _count(subject, var)
+        if self.is_sparing and len(loop.path) >= _DEEP and self.facts.of_source("Independent", loop):
+            return
+        # Copies of an innermost loop share something only with those of a loop around it.
+        if loop.inner or loop.parent in self.loops:
+            # A factor that divides a constant count leaves no remainder, so the nearest ones are worth a try.
+            exact = [k for k in (7, 10, 14) if count and count % k == 0 and k - 2 in self.copies]
+            factors = (min(k, _most(subject, var)) for k in (*self.copies, *exact))
+            yield from ((factor,) for factor in factors if factor > 1)
+
+    def _vectors(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        for loop, _ in subject.loops_over(var):
+            lanes, most = self.target.vector_bits // widest_bits(subject.analysis, loop), _most(subject, var)
+            if lanes > 1 and most > 1:
+                filled = -(-most // lanes)
+                filled = min(filled, _VECTORS_IF_UNKNOWN) if _count(subject, var) is None else filled
+                yield from ((lanes, min(count, filled)) for count in self.vector_counts)
+
+    def _cut_points(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        runs = subject.sources(var)[-1].runs
+        points = [(run.number, at) for run in runs for at in range(1, len(run.statements) + 1)][1:]
+        points = points if len(points) <= _MOST_CUTS else [(run.number, 1) for run in runs[1:]]
+        yield from points[:: -(-len(points) // _MOST_CUTS) or 1]
+
+    def _tile_sizes(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
+        """Only for the outermost loop that the tiles can pass."""
+        head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
+
+        def passes(other: Loop) -> bool:
+            return not any(self.facts.of_source(fact, other, loop) for fact in ("Fixed", "Permutable"))
+
+        if len(outer.loops) == len(tiled.loops) == 1 and head in loop.path[:-1] and passes(head):
+            around = head.parent
+            if around is None or around not in self.loops or len(around.body) > 1 or not passes(around):
+                yield from ((size,) for size in TILE_SIZES if 2 * size <= self.model.trips(loop.name))
+
+    def _least_shift(self, subject: Subject, first: Var, second: Var) -> Iterator[tuple[int]]:
+        leading, following = subject.sources(first)[-1], subject.sources(second)[-1]
+        # A vector that is loaded right after an overlapping one is stored has to wait for the cache.
+        is_exact = not leading.inner and not following.inner
+        for ahead, behind, dependences in subject.neighbours(first, second):
+            runs = (leaf.items.run for leaf in leaves_of(ahead, self.facts.region))
+            if len({run.loop.path[: len(leading.path)] for run in runs}) < MOST_GROUPED:
+                shifts = (x for x in range(_MOST_SHIFT + 1) if not dependences.overtaken(ahead, behind, x, is_exact))
+                yield from ((shift,) for shift in islice(shifts, 1))
+
+
+_ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
+    "Searched": Suggestions._searched,
+    "Repeats": Suggestions._repeats,
+    "ListedFactor": Suggestions._listed_factors,
+    "Copies": Suggestions._copies,
+    "Vectors": Suggestions._vectors,
+    "CutPoint": Suggestions._cut_points,
+    "TileSize": Suggestions._tile_sizes,
+    "LeastShift": Suggestions._least_shift,
+}
+
+
+def _most(subject: Subject, var: Var) -> int:
+    return math.prod(subject.analysis.extent(loop).most for loop in subject.sources(var))
+
+
+def _count(subject: Subject, var: Var) -> int | None:
+    is_known = all(subject.analysis.extent(loop).count is not None for loop in subject.sources(var))
+    return _most(subject, var) if is_known else None
