@@ -26,7 +26,7 @@ _TYPICAL = {"VECTORS": 1, "SIZE": 32, "SHIFT": 0, "STATEMENT": 2, "NUMBER": 1}
 _WITHOUT_VALUE = {
     "INNER": "there is no loop inside it",
     "OUTER": "there is no loop around it",
-    "NEXT": "no loop directly follows it",
+    "NEXT": "no loop directly follows it in this nest or region",
     "LOOP": "there is no loop inside it or around it",
     "RUN": "its body is one run of statements",
     "LANES": "the target has no vectors",

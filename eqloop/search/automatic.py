@@ -27,6 +27,7 @@ _RESHAPING = ("joining", "order")
 _SEEDS, _SEED_SLACK = 3, 1.3
 _FINALISTS = 6
 _TILING_PAYS_ABOVE = 0.08  # the share of the cost that lost reuse has
+_TILING_MUST_GAIN = 0.03  # of the cost
 _JOINING_PAYS_ABOVE = 0.04  # the share of the cost that it saves
 _SHALLOW = 3  # loops deep; in such a nest `explore` can afford every reordering
 _DEEPEST_BAND = 7
@@ -118,7 +119,10 @@ class Search:
         steps, cost = steps_of(best), self.model.cost(best)
         if self._has("caches") and cost.memory - self.model.first_touch >= _TILING_PAYS_ABOVE * cost.total:
             kept = [step for step in self._among(steps, _RESHAPING) if "caches" not in self.rulebook.stages[step.rule]]
-            found.append(self.limited(self.saturate(["caches"], self.suggestions, steps), kept))
+            tiled = self.limited(self.saturate(["caches"], self.suggestions, steps), kept)
+            # What the caches lose is the least certain part of the estimate, so a narrow gain there is no gain.
+            if self.model.cost(self.cheapest([tiled])[0]).total <= (1 - _TILING_MUST_GAIN) * cost.total:
+                found.append(tiled)
             # That stage may find a loop order that the first one passed over, for which other factors are best.
             shape = self._shape_of(self.cheapest(found)[0])
             alike = [{without_factors(step, self.rulebook) for step in other} for other in (shape, *shapes)]
