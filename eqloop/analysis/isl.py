@@ -43,9 +43,16 @@ def limited() -> Iterator[None]:
         context.set_max_operations(0)
 
 
-def lift_limit() -> None:
-    """For the rest of the `limited` block, so that a fault which has been found is not lost while it is worded."""
-    _islpy().DEFAULT_CONTEXT.set_max_operations(0)
+@contextmanager
+def unlimited() -> Iterator[None]:
+    """Suspends the limit, so that a fault which has been found is not lost while it is worded."""
+    context = _islpy().DEFAULT_CONTEXT
+    most = context.get_max_operations()
+    context.set_max_operations(0)
+    try:
+        yield
+    finally:
+        context.set_max_operations(most)
 
 
 @lru_cache(maxsize=8192)

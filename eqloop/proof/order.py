@@ -79,9 +79,11 @@ class Order:
         self._tied = isl.moving(self._tied, positions, 0)
 
     def _refuse(self, pairs: isl.Relation, template: str) -> None:
-        if pairs.is_empty():
-            return
-        isl.lift_limit()
+        if not pairs.is_empty():
+            with isl.unlimited():
+                raise self._refutation(pairs, template)
+
+    def _refutation(self, pairs: isl.Relation, template: str) -> RefutedError:
         instances = pairs.apply_domain(isl.parse(self._source.instances)).apply_range(isl.parse(self._sink.instances))
         dependence = self._dependence
         cause = dependence.describe(str(dependence.carrier)) if dependence.carrier else dependence.describe_within()
@@ -91,4 +93,4 @@ class Order:
             for level in self._copies
             for sign in (-1, 1)
         )
-        raise RefutedError(f"{shown}; {cause}", is_between_copies)
+        return RefutedError(f"{shown}; {cause}", is_between_copies)

@@ -19,8 +19,8 @@ class RefutedError(Exception):
 
 def witness(analysis: RegionAnalysis, points: isl.Points, ends: Sequence[End], template: str) -> str:
     """The template has a `{}` for each end. Each point has the coordinates of one after those of the other."""
-    isl.lift_limit()
-    coordinates, parameters = isl.sample(points)
+    with isl.unlimited():
+        coordinates, parameters = isl.sample(points)
     iterations, described = analysis.iterations, []
     for end in ends:
         loops = end.run.loop.path

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from eqloop import EqloopError, Options, Source, explore, optimize, verify
+from eqloop.analysis import isl
+from eqloop.analysis.iterations import NotAffineError
 from tests.commands import MATMUL, counting_nest, output, run, saved
 from tests.rules.applying import filled, kernel, parallel_sum, shifted
 
@@ -113,6 +115,15 @@ def test_a_right_term_is_proven_and_runs_right(text, term, pattern):
 )
 def test_run_time_sizes_and_steps_are_covered(text, schedule):
     assert optimize(text, schedule=schedule).choices[0].message.endswith("), proven")
+
+
+def test_the_limit_on_work_holds_again_after_a_refutation_is_worded(monkeypatch):
+    monkeypatch.setattr(isl, "MOST_OPERATIONS", 1)
+    pairs = isl.parse("[n] -> { [i] -> [j] : 0 <= i < j < n and (i + j) mod 3 = 0 }")
+    with pytest.raises(NotAffineError, match="limit on work"), isl.limited():
+        with isl.unlimited():
+            assert not pairs.lexmin().is_empty()
+        pairs.lexmax()
 
 
 def test_a_refuted_schedule_is_an_error():
