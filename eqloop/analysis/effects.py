@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from eqloop.analysis.linear import Linear
 from eqloop.analysis.values import ValueBounds, evaluate_affine
 from eqloop.loops.headers import is_loop
-from eqloop.loops.model import STORES, Region, Run
+from eqloop.loops.model import LOADS, STORES, Region, Run
 from eqloop.loops.purity import ALLOCATIONS, is_pure, underlying
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import shaped
 
-_LOADS = ("memref.load", "affine.load")
 _STRUCTURE = ("scf.if", "affine.if", "scf.yield", "affine.yield", "scf.reduce", "scf.reduce.return", *ALLOCATIONS)
 
 
@@ -71,7 +70,7 @@ def _accesses(op: Operation, run: Run, position: int, region: Region, bounds: Va
         return [whole(op.operands[0], False), whole(op.operands[1], True)]
     if op.name == "memref.dealloc":
         return [whole(op.operands[0], True)]
-    if op.name not in _LOADS + STORES:
+    if op.name not in LOADS + STORES:
         return []
     writes = op.name in STORES
     memref, *indices = op.operands[writes:]

@@ -40,11 +40,12 @@ def decide_all(
     # A user's cost function may tell equal nests apart, and may not survive pickling.
     keys: dict[Site, Hashable] = {x: x if cost else fingerprint(x, options.style) for x in (*chosen, *chains)}
     distinct = list({key: site for site, key in reversed(keys.items())}.values())[::-1]
-    tasks = [(site.span, site in chains) for site in distinct]
+    chained = set(chains)
+    tasks = [(site.span, site in chained) for site in distinct]
     if jobs > 1 and cost is None and len(distinct) >= _FEWEST_FOR_WORKERS:
         found = map_in_workers(partial(_decider, sites.module.source, tasks, options), len(distinct), jobs)
     else:
-        found = (_decide(sites, site, site in chains, options, cost) for site in distinct)
+        found = (_decide(sites, site, site in chained, options, cost) for site in distinct)
     solved = {}
     for site, plan in zip(distinct, found, strict=True):
         solved[keys[site]] = plan

@@ -160,6 +160,11 @@ def steps_of(term: Term) -> tuple[Step, ...]:
     return tuple(dict.fromkeys(part.step for part in walk(term) if isinstance(part, By)))
 
 
+def relies_on_check(term: Term) -> bool:
+    """Whether it is right only behind the run-time check that memrefs are apart."""
+    return any(isinstance(part, Apart) for part in walk(term))
+
+
 def plain(term: Term) -> Term:
     """The term with every choice at its first form."""
     return map_children(term, plain)

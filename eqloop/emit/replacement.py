@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
-from eqloop.egraph.terms import Apart, Binder, Let, Term, steps_of, walk
+from eqloop.egraph.terms import Binder, Let, Term, relies_on_check, steps_of, walk
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, Text, commas, walk_nodes
 from eqloop.emit.copies import Copier
@@ -45,7 +45,7 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
         return []
     nests = analysis.region.nests
     targets = [_whole_op(change) or (nests, variant) for change in find_changes(analysis, variant)]
-    if not _needs_check(variant) and not _takes_views(variant) and all(len(loops) == 1 for loops, _ in targets):
+    if not relies_on_check(variant) and not _takes_views(variant) and all(len(loops) == 1 for loops, _ in targets):
         terms = {loops[0]: term for loops, term in targets}
         outermost = [loop for loop in terms if terms.keys().isdisjoint(loop.path[:-1])]
         found = [_replace(analysis, [loop], terms[loop], style) for loop in outermost]
@@ -62,10 +62,6 @@ def _whole_op(change: Change) -> tuple[Sequence[Loop], Term] | None:
     return next((([loop], term) for loop, term in around if loop.op is around[-1][0].op), None)
 
 
-def _needs_check(term: Term) -> bool:
-    return any(isinstance(part, Apart) for part in walk(term))
-
-
 def _takes_views(term: Term) -> bool:
     return any(isinstance(part, Binder | Let) and part.var.holds("Flat") for part in walk(term))
 
@@ -79,7 +75,7 @@ def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style:
     Expander(statements).expand(normalize(term, analysis.region), [lane])
     results = [name for cell in last.cells if (name := lane.cells[cell]) is not None]
 
-    needs_check, conditions = _needs_check(term), statements.memory.row_checks
+    needs_check, conditions = relies_on_check(term), statements.memory.row_checks
     if statements.sharing:
         registers, overlap = Registers(Overlap(analysis), bool(analysis.dependences.checked_pairs)), Overlap(analysis)
         registers.optimize(builder.main)

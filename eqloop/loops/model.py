@@ -14,6 +14,7 @@ from eqloop.mlir import ir
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.source import Place
 
+LOADS = ("memref.load", "affine.load")
 STORES = ("memref.store", "affine.store")
 _OFFLOADING = (
     *("gpu.module", "gpu.func", "gpu.launch", "spirv.module"),

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from eqloop.loops.model import STORES, Region
+from eqloop.loops.model import LOADS, STORES, Region
 from eqloop.loops.purity import ALLOCATIONS, VIEWS, is_speculatable, underlying
 from eqloop.loops.reading import MAX_LOOPS
 from eqloop.mlir.ir import Operation, Value
@@ -60,5 +60,5 @@ def producer_chains(nests: Sequence[Region]) -> Iterator[range]:
 def _memrefs(nest: Region) -> tuple[set[Value], set[Value]]:
     """Those that it loads from, and those that it stores to."""
     accesses = [op for op in nest.ops.walk() if op.known]
-    loaded = {underlying(op.operands[0]) for op in accesses if op.name in ("memref.load", "affine.load")}
+    loaded = {underlying(op.operands[0]) for op in accesses if op.name in LOADS}
     return loaded, {underlying(op.operands[1]) for op in accesses if op.name in STORES}

@@ -14,7 +14,7 @@ from eqloop.analysis.iterations import NotAffineError, relation
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
 from eqloop.egraph.instances import Instances, Occurrence, ScopeError
-from eqloop.egraph.terms import Apart, By, Jammed, Let, Term, Vector, steps_of, walk
+from eqloop.egraph.terms import By, Jammed, Let, Term, Vector, relies_on_check, steps_of, walk
 from eqloop.loops.model import Loop, Run, runs_of, shared_loops
 from eqloop.proof.coverage import Coverage, domain
 from eqloop.proof.forms import check_forms
@@ -45,7 +45,7 @@ class Proof:
 def prove(analysis: RegionAnalysis, variant: Term) -> Proof:
     if not steps_of(variant):
         return Proof("proven")
-    is_checked = any(isinstance(part, Apart) for part in walk(variant))
+    is_checked = relies_on_check(variant)
     doubts = []
     for change in find_changes(analysis, variant):
         prover = _Prover(analysis, change, is_checked)

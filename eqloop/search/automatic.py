@@ -25,7 +25,7 @@ from eqloop.search.suggestions import Suggestions
 
 _RESHAPING = ("joining", "order")
 _SEEDS, _SEED_SLACK = 3, 1.3
-_FINALISTS = 6
+FINALISTS = 6  # of each extraction, whose own reckoning of remainders and sizes is only an estimate
 _TILING_PAYS_ABOVE = 0.08  # the share of the cost that lost reuse has
 _TILING_MUST_GAIN = 0.03  # of the cost
 _JOINING_PAYS_ABOVE = 0.04  # the share of the cost that it saves
@@ -79,7 +79,7 @@ class Search:
         return Extraction(self.model, within_limits(root, self.rulebook, needs=needs))
 
     def cheapest(self, extractions: Iterable[Extraction]) -> list[Term]:
-        terms = [term for extraction in extractions for term in extraction.best(_FINALISTS)]
+        terms = [term for extraction in extractions for term in extraction.best(FINALISTS)]
         return sorted(terms, key=lambda term: self.model.cost(term).total)
 
     @cached_property

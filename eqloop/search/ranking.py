@@ -7,10 +7,8 @@ from itertools import dropwhile
 
 from eqloop.egraph.names import LoopName
 from eqloop.egraph.terms import For, Step, walk
-from eqloop.search.automatic import Search
+from eqloop.search.automatic import FINALISTS, Search
 from eqloop.search.variants import CostFunction, Variant, Variants
-
-_FINALISTS = 6  # of each extraction, whose own reckoning of remainders and sizes is only an estimate
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def _candidates(search: Search, cost: CostFunction | None) -> list[Variant]:
         return Variants(search).shortlist()
     terms = []
     for extraction in search.automatic():
-        terms += extraction.best(_FINALISTS)
+        terms += extraction.best(FINALISTS)
         terms += extraction.front() if search.options.max_growth is not None else []
     return [Variant(search, term) for term in terms]
 
