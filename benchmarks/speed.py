@@ -38,22 +38,32 @@ class Row:
     fault: str | None = None
     original_seconds: float | None = None
     optimizer_seconds: float | None = None
+    growth: float | None = None  # of the text, in lines
+    build_seconds: tuple[float, float] | None = None  # to lower and compile the original, and the output
     speedups: dict[str, float] = field(default_factory=dict)
     configurations: dict[str, str] = field(default_factory=dict)  # each peer's best
 
 
-def measure(kernel: Kernel, command: Sequence[str], with_peers: bool, seconds: float, folder: Path) -> Row:
+def measure(
+    kernel: Kernel, command: Sequence[str], with_peers: bool, seconds: float, folder: Path, march: str = "native"
+) -> Row:
+    def timed_build(text: str) -> tuple[Path, float]:
+        start = time.perf_counter()
+        return native.build(text, kernel.signature, folder, flags=[f"-march={march}"]), time.perf_counter() - start
+
     row = Row(kernel.name, kernel.group)
-    original = native.build(kernel.source.text, kernel.signature, folder)
+    original, before = timed_build(kernel.source.text)
     reference = native.make_reference(original, kernel.signature, kernel.shapes, kernel.scalars)
     try:
         start = time.perf_counter()
         optimized = native.run_tool([word.replace("{}", str(kernel.path.resolve())) for word in command])
         row.optimizer_seconds = time.perf_counter() - start
-        libraries = {OURS: native.build(optimized, kernel.signature, folder)}
+        ours, after = timed_build(optimized)
     except native.BuildError as error:
         return replace(row, fault=error.message)
-    if fault := reference.fault(libraries[OURS]):
+    libraries = {OURS: ours}
+    row.growth, row.build_seconds = optimized.count("\n") / max(kernel.source.text.count("\n"), 1), (before, after)
+    if fault := reference.fault(ours):
         return replace(row, fault=f"{fault.kind}: {fault.detail}")
     if with_peers:
         for peer, (label, library) in _best_peers(kernel, replace(reference, overlapping=None), folder).items():
@@ -102,6 +112,8 @@ def _mean(label: str, rows: list[Row]) -> Row:
         "",
         original_seconds=geometric_mean(row.original_seconds or math.nan for row in rows),
         optimizer_seconds=geometric_mean(row.optimizer_seconds or math.nan for row in rows),
+        growth=geometric_mean(row.growth or math.nan for row in rows),
+        build_seconds=tuple(map(geometric_mean, zip(*(row.build_seconds for row in rows), strict=True))),
         speedups={name: geometric_mean(row.speedups[name] for row in rows) for name in shared},
     )
 
@@ -118,6 +130,7 @@ def _print_line(label: str, cells: Sequence[str]) -> None:
 
 def _print_row(row: Row, columns: list[str]) -> None:
     figures = [1e3 * (row.original_seconds or 0), *map(row.speedups.get, columns), row.optimizer_seconds]
+    figures += [row.growth, *(row.build_seconds or ())]
     cells = ["-" if figure is None else f"{figure:.2f}" for figure in figures]
     _print_line(row.kernel, [f"  FAULT: {row.fault}"] if row.fault else cells)
 
@@ -134,6 +147,7 @@ def _options(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--peers", action="store_true", help="also time Polly and mlir-opt's loop passes")
     parser.add_argument("--seconds", type=float, default=0.3, help="time spent on each version (default: %(default)s)")
+    parser.add_argument("--march", default="native", help="for clang, such as x86-64-v3 (default: %(default)s)")
     parser.add_argument("--json", metavar="FILE", help="write the figures here")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="write a bar chart here")
     options = parser.parse_args(argv)
@@ -141,6 +155,8 @@ def _options(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--optimizer needs {} where the kernel's file goes")
     if not 0 <= options.seconds < math.inf:
         parser.error("--seconds must be a finite number, and not negative")
+    if options.peers and options.march != "native":
+        parser.error("--peers builds for this machine, so it cannot go with --march")
     if options.chart and options.chart.suffix not in (".svg", ".png"):
         parser.error("--chart must end in .svg or .png")
     if options.chart and not find_spec("matplotlib"):
@@ -161,10 +177,10 @@ def _write_chart(path: Path, rows: list[Row]) -> None:
 def _run(options: argparse.Namespace) -> None:
     kernels, rows = load_kernels(options.kernels), []
     columns = [peers.POLLY, peers.MLIR_OPT, BEST_PEER, OURS] if options.peers else [OURS]
-    _print_line("kernel", ["original ms", *columns, "optimizer s"])
+    _print_line("kernel", ["original ms", *columns, "optimizer s", "growth", "clang before", "clang after"])
     for kernel in kernels:
         with TemporaryDirectory(prefix="eqloop-speed-") as folder:
-            rows.append(measure(kernel, options.optimizer, options.peers, options.seconds, Path(folder)))
+            rows.append(measure(kernel, options.optimizer, options.peers, options.seconds, Path(folder), options.march))
         _print_row(rows[-1], columns)
     faulty = [row.kernel for row in rows if row.fault]
     # A mean that left out the failures would flatter.

@@ -19,7 +19,7 @@ from eqloop.mlir.source import EqloopError, Source
 KERNELS = Path(__file__).parent / "kernels"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kernel:
     path: Path
     source: Source

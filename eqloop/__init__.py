@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from eqloop.api import autotune, explain, explore, optimize, parse
+    from eqloop.api import autotune, calibrate, explain, explore, optimize, parse
     from eqloop.check.equivalence import verify
     from eqloop.check.rules.checker import check_rules
     from eqloop.driver.modes import Modes
@@ -22,6 +22,7 @@ __all__ = [
     "Variant",
     "Variants",
     "autotune",
+    "calibrate",
     "check_rules",
     "explain",
     "explore",

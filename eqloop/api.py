@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+from eqloop.cost.target import load_target
 from eqloop.driver.chunks import DEFAULT_MARKER
 from eqloop.driver.decisions import Progress, units
 from eqloop.driver.explanation import Explanation, explain_region
@@ -21,6 +22,7 @@ from eqloop.search.variants import CostFunction, Variants
 
 if TYPE_CHECKING:
     from eqloop import tune
+    from eqloop.calibration.measuring import Calibration
 
 Program: TypeAlias = str | Source | Module  # a str is MLIR text, not a path
 
@@ -64,7 +66,9 @@ def explore(
     progress: Progress | None = None,
 ) -> list[Variants]:
     """The variants of each nest."""
-    options, sites, found = options or Options(), Sites.of(parse(program)).select(nest), []
+    options, module, found = options or Options(), parse(program), []
+    options.hints.check([module])
+    sites = Sites.of(module).select(nest)
     for site in sites:
         found.append(Variants(Search(site.facts(options.style), options), cost))
         if progress is not None:
@@ -75,6 +79,7 @@ def explore(
 def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:
     """What `optimize` chooses for each nest, and why."""
     options, sites = options or Options(), Sites.of(parse(program))
+    options.hints.check([sites.module])
     return [explain_region(site.facts(options.style), options) for site in units(sites, sites.select(nest), options)]
 
 
@@ -95,3 +100,10 @@ def autotune(
 
     module, options = parse(program), options or Options()
     return tune_function(module, options, function, nest, shapes or {}, scalars or {}, budget, jobs, progress)
+
+
+def calibrate(target: str = "native", *, progress: Progress | None = None) -> Calibration:
+    """Measures this machine with the MLIR tools. `target` supplies the weights that no probe measures."""
+    from eqloop.calibration import measuring  # numpy takes time that `opt` should not pay
+
+    return measuring.calibrate(load_target(target), progress)

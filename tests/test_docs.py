@@ -62,7 +62,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("command", ["opt", "explore", "explain", "tune", "bounds"])
+@pytest.mark.parametrize("command", ["opt", "explore", "explain", "tune", "calibrate", "bounds"])
 def test_every_option_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
@@ -85,6 +85,7 @@ def test_the_schedule_file_loads():
         ("Jammed loops", "search.limits.MOST_JAMMED_LOOPS", 1),
         ("Tiled loops", "search.limits.MOST_TILED_LOOPS", 1),
         ("Copies that advance", "search.limits.MOST_SCALARS", 1),
+        ("Variants of a nest whose", "search.finalists.MOST_FINALISTS", 1),
         ("Nests that", "loops.regions.MOST_GROUPED", 1),
         ("Operations of isl", "analysis.isl.MOST_OPERATIONS", 1),
         ("Variants that your own", "search.variants.MOST_PRICED", 1),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
+
 from eqloop.loops.model import Cell, Loop
 from eqloop.mlir.ir import Operation, Region
 
@@ -33,7 +35,10 @@ def is_exact(cell: Cell) -> bool:
 
 
 def reassociates(op: Operation) -> bool:
-    flags = op.properties.get("flags", frozenset())
-    if op.name in _ROUNDING:
+    return may_regroup(op.name, op.properties.get("flags", frozenset()))
+
+
+def may_regroup(name: str, flags: Set[str]) -> bool:
+    if name in _ROUNDING:
         return bool(flags & {"reassoc", "fast"})
-    return op.name in _EXACT and not flags & {"nsw", "nuw"}
+    return name in _EXACT and not flags & {"nsw", "nuw"}

@@ -15,6 +15,7 @@ _COMMANDS = {
     "explain": "say what was chosen for each loop, and why",
     "bounds": "print each loop's trip count and value bounds",
     "tune": "time variants on this machine and keep the fastest",
+    "calibrate": "measure this machine, for the cost model",
     "run": "interpret a function",
     "verify": "check that two files compute the same",
     "check-rules": "check rewrite rules by randomized interpretation",

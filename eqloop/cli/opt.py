@@ -107,8 +107,10 @@ def _modes(arguments: argparse.Namespace) -> Modes | None:
 
 def _check_unused(arguments: argparse.Namespace, modes: Modes | None) -> None:
     steers = arguments.rules is not None or arguments.max_growth is not None or arguments.objective != "speed"
+    steers = steers or arguments.shape or arguments.scalar
     if steers and (modes or arguments.schedule is not None or arguments.schedule_file):
-        raise EqloopError("--rules, --objective and --max-growth steer the search; a fixed mode or a schedule has none")
+        names = "--rules, --objective, --max-growth, --shape and --scalar"
+        raise EqloopError(f"{names} steer the search; a fixed mode or a schedule has none")
     if arguments.schedule_file and arguments.nest:
         raise EqloopError("a schedule file names its own nests, so it cannot go with --nest")
 

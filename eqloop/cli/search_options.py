@@ -1,16 +1,27 @@
 """The options that the commands which search have in common."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from eqloop import EqloopError, Options
 from eqloop.cli.files import read_source
+from eqloop.mlir.arguments import parse_scalar, parse_shape
+
+_Parsed = TypeVar("_Parsed")
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
     group.add_argument(
-        "--target", help="native (default), avx512, avx512-amd, avx2, neon, scalar, portable, or a TOML file"
+        "--target",
+        help="native (default), avx512, avx512-amd, avx512-zen4, avx2, neon, scalar, portable, or a TOML file",
+    )
+    group.add_argument(
+        "--shape", action="append", default=[], metavar="NAME=3x4", help="a memref argument's likely shape; repeatable"
+    )
+    group.add_argument(
+        "--scalar", action="append", default=[], metavar="NAME=7", help="another argument's likely value; repeatable"
     )
     group.add_argument("--objective", choices=("speed", "size"), default="speed", help="what to minimize")
     group.add_argument("--max-growth", type=float, metavar="X", help="let a nest have at most X times its ops")
@@ -37,9 +48,17 @@ def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Optio
         assume_no_alias=arguments.assume_no_alias,
         node_limit=arguments.node_limit,
         require_proof=arguments.require_proof,
+        shapes=_named(arguments.shape, "--shape", parse_shape),
+        scalars=_named(arguments.scalar, "--scalar", parse_scalar),
     )
     options.check()
     return options
+
+
+def _named(words: list[str], option: str, parse: Callable[[str], _Parsed]) -> dict[str, _Parsed]:
+    if (bad := next((word for word in words if "=" not in word), None)) is not None:
+        raise EqloopError(f"{option} takes NAME=VALUE, not '{bad}'")
+    return {name: parse(value) for name, _, value in (word.partition("=") for word in words)}
 
 
 def input_paths(arguments: argparse.Namespace) -> list[str]:

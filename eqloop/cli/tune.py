@@ -4,19 +4,16 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from eqloop import EqloopError, autotune, native, tune
+from eqloop import autotune, tune
 from eqloop.cli.files import check_outputs, check_writable, read_source, write_texts
 from eqloop.cli.search_options import add_search_options, input_paths, search_options
 from eqloop.report.page import page_html
 from eqloop.report.sections import tuning_sections
 from eqloop.report.tunings import duration, tuning_lines
-
-_Parsed = TypeVar("_Parsed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--html", metavar="FILE", help="write a page with the times and the code of the variants")
     add("--jobs", "-j", type=int, metavar="N", help="builds at a time (default: all cores)")
 
-    about = "Shapes and scalars are also read from `// shapes: 3x4 4` and `// scalars: 7` lines above the function."
+    about = "Without --shape and --scalar, its sizes come from `// shapes: 3x4 4` and `// scalars: 7` lines above it."
     add = parser.add_argument_group("the call to time", about).add_argument
     add("--function", metavar="F", help="needed if the file defines several")
-    add("--shape", action="append", default=[], metavar="NAME=3x4", help="of a memref argument; repeatable")
-    add("--scalar", action="append", default=[], metavar="NAME=7", help="the value of another argument; repeatable")
     add_search_options(parser)
 
 
@@ -44,8 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
     check_outputs(reports, input_paths(arguments))
     check_outputs([arguments.output, *reports], input_paths(arguments)[1:])
     check_writable([arguments.output, *reports])
-    shapes = _named(arguments.shape, "--shape", native.parse_shape)
-    scalars = _named(arguments.scalar, "--scalar", native.parse_scalar)
     source = read_source(arguments.file)
     with _progress_bar() as progress:
         tuned = autotune(
@@ -53,8 +46,6 @@ def run(arguments: argparse.Namespace) -> int:
             options,
             function=arguments.function,
             nest=arguments.nest,
-            shapes=shapes,
-            scalars=scalars,
             budget=arguments.budget,
             jobs=arguments.jobs,
             progress=progress,
@@ -69,12 +60,6 @@ def run(arguments: argparse.Namespace) -> int:
         texts.append((arguments.html, page_html(source.name, tuning_sections(tuned), list(map(str, tuned.remarks)))))
     write_texts(texts)
     return 0
-
-
-def _named(words: list[str], option: str, parse: Callable[[str], _Parsed]) -> dict[str, _Parsed]:
-    if (bad := next((word for word in words if "=" not in word), None)) is not None:
-        raise EqloopError(f"{option} takes NAME=VALUE, not '{bad}'")
-    return {name: parse(value) for name, _, value in (word.partition("=") for word in words)}
 
 
 @contextmanager

@@ -2,32 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-from functools import cache
+import json
+from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from eqloop.cost import host
 from eqloop.mlir.source import EqloopError
 from eqloop.toml import read_toml
 
-BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx2", "neon", "scalar", "portable")
+BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx512-zen4", "avx2", "neon", "scalar", "portable")
 _LARGEST = 2**40
 _MAY_BE_ZERO = (
     "vector_bits",
     "llvm_vector_bits",
     "port_contention",
     "gather_cycles",
+    "masked_store_cycles",
     "masked_store_stall",
     "forward_latency",
     "line_crossing_turns",
     "scattered_store_slowdown",
     "scattered_update_turns",
+    "page_cycles",
     "memory_overlap",
     "loop_entry_cycles",
     "line_cycles",
     "restart_cycles",
-    "exposed",
 )
+_OF_VERSION_0_1 = "exposed"  # its files have this key, and the model has no use for it
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Cache:
     bytes: int
     line_cycles: float  # to fetch a line that has left this cache, as part of a stream
     restart_cycles: float  # to start a stream
-    exposed: float  # the share of `line_cycles` that the core waits for, when a line is fetched again
+    ways: int = 8
 
 
 @dataclass(frozen=True)
@@ -67,11 +70,16 @@ class Target:
     line_bytes: int
     caches: tuple[Cache, ...]
     portable: bool = False
+    multiply_ports: float = 2
+    masked_store_cycles: float = 0
+    page_cycles: float = 4000
 
 
 def load_target(name: str) -> Target:
     """`native`, a built-in name, or the path of a TOML file."""
-    table = {"portable": False} | _table(_native() if name == "native" else name)
+    if name == "native":
+        return _native()
+    table = _table(name)
     caches = table.get("caches")
     if not isinstance(caches, list) or not all(isinstance(entry, dict) for entry in caches):
         raise EqloopError(f"{name}: 'caches' must be a list of tables; `base = \"avx2\"` fills in what is missing")
@@ -82,16 +90,41 @@ def load_target(name: str) -> Target:
     return target
 
 
-@cache
-def _native() -> str:
-    # Only for this target, since loading it takes time.
-    from archspec.cpu import detect  # type: ignore[import-untyped]
+def weight_of(target: Target, key: str) -> float:
+    """A cache's key is spelled as in `caches.0.line_cycles`."""
+    *level, name = key.split(".")
+    return float(getattr(target.caches[int(level[1])] if level else target, name))
 
-    host = detect.host()
-    if "avx512f" in host:
-        # A virtual machine that hides a feature of its core matches only a generic one, which has no vendor.
-        return "avx512-amd" if detect.detected_info().vendor == "AuthenticAMD" else "avx512"
-    return "avx2" if "avx2" in host else "neon" if host.family.name == "aarch64" else "scalar"
+
+def with_weight(target: Target, key: str, value: float) -> Target:
+    *level, name = key.split(".")
+    change: dict[str, Any] = {name: value}
+    if not level:
+        return replace(target, **change)
+    caches = (replace(cache, **change) if at == int(level[1]) else cache for at, cache in enumerate(target.caches))
+    return replace(target, caches=tuple(caches))
+
+
+def target_text(target: Target) -> str:
+    """As TOML. JSON spells numbers and booleans in the same way."""
+
+    def entries(table: Cache | Target) -> list[str]:
+        return [f"{key} = {json.dumps(value)}" for key, value in vars(table).items() if key != "caches"]
+
+    caches = [f"  {{ {', '.join(entries(cache))} }}," for cache in target.caches]
+    return "\n".join([*entries(target), "caches = [", *caches, "]", ""])
+
+
+def _native() -> Target:
+    target = load_target(host.nearest_built_in())
+    caches = list(target.caches)
+    for at, (size, ways) in enumerate(host.cache_geometry()[: len(caches)]):
+        # The last level is reported for the whole package, of which one core reaches only a part.
+        size = min(size, caches[at].bytes) if at == len(caches) - 1 else size
+        caches[at] = (
+            replace(caches[at], bytes=size, ways=ways if ways > 0 else caches[at].ways) if size > 0 else caches[at]
+        )
+    return replace(target, caches=tuple(caches))
 
 
 def _table(name: str) -> dict[str, Any]:
@@ -112,6 +145,8 @@ def _table(name: str) -> dict[str, Any]:
 
 def _checked(kind: type[Cache | Target], table: dict[str, Any], name: str) -> dict[str, Any]:
     expected = {field.name: field.type for field in fields(kind)}
+    defaults = {field.name: field.default for field in fields(kind) if field.default is not MISSING}
+    table = defaults | {key: value for key, value in table.items() if key != _OF_VERSION_0_1}
     for key in sorted(table.keys() ^ expected.keys(), key=lambda key: (key in expected, key)):
         problem = "is missing" if key in expected else f"is not a key; the keys are {', '.join(expected)}"
         raise EqloopError(f"{name}: '{key}' {problem}")

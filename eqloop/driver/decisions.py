@@ -38,7 +38,7 @@ def decide_all(
     """Each nest by itself, except where a chain of them does better as one region."""
     chains = sites.chains(chosen) if cost is None and options.objective == "speed" else []
     # A user's cost function may tell equal nests apart, and may not survive pickling.
-    keys: dict[Site, Hashable] = {x: x if cost else fingerprint(x, options.style) for x in (*chosen, *chains)}
+    keys: dict[Site, Hashable] = {x: x if cost else fingerprint(x, options) for x in (*chosen, *chains)}
     distinct = list({key: site for site, key in reversed(keys.items())}.values())[::-1]
     chained = set(chains)
     tasks = [(site.span, site in chained) for site in distinct]

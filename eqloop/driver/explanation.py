@@ -103,7 +103,7 @@ def _outcomes(ranking: Ranking, rule: str, positions: list[Position]) -> Iterato
             yield Outcome(rule, "applied", "; ".join(taken))
         elif possible := [variant for variant in alone if variant.steps]:
             best = min(possible, key=lambda variant: variant.cost)
-            ratio = best.cost / chosen.cost if chosen.cost else 1
+            ratio = best.counted.total / chosen.counted.total if chosen.counted.total else 1
             if best.proof.forbids:
                 yield Outcome(rule, "refused", f"{best.schedule} is {best.proof}")
             else:

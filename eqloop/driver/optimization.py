@@ -70,12 +70,13 @@ def optimize_file(module: Module | Source, request: Request, marker: str | None 
     chunks, separators = split_chunks(source, marker) if marker else ([module], [""])
     if request.replay is not None and (last := max((x.chunk for x in request.replay.entries), default=1)) > len(chunks):
         raise EqloopError(f"the schedule is for chunk {last} of a split file, and the input has {len(chunks)}")
-    texts, entries = [], []
+    texts, entries, modules = [], [], []
     for number, chunk in enumerate(chunks, 1):
         try:
-            text, chunk_entries = _optimize_chunk(
-                read(chunk) if isinstance(chunk, Source) else chunk, number, request, result
-            )
+            modules.append(read(chunk) if isinstance(chunk, Source) else chunk)
+            if not marker:
+                request.options.hints.check(modules)
+            text, chunk_entries = _optimize_chunk(modules[-1], number, request, result)
         except EqloopError as error:
             if not marker or not isinstance(chunk, Source):
                 raise
@@ -83,6 +84,8 @@ def optimize_file(module: Module | Source, request: Request, marker: str | None 
             text, chunk_entries = chunk.text, []
         texts.append(text + separators[number - 1])
         entries += chunk_entries
+    if marker and not result.errors:
+        request.options.hints.check(modules)
     result.text, result.schedules = "".join(texts), ScheduleFile(tuple(entries), request.style)
     return result
 

@@ -59,7 +59,9 @@ class Memory:
         for axis in range(len(subscripts)):
             groups += [[]] * (axis not in joined or not groups)
             groups[-1] = [*groups[-1], axis]
-        return self._collapsed(memref, groups), [subscripts[group[-1]] for group in groups]
+        view = self._collapsed(memref, groups)
+        view.axes = tuple(group[-1] for group in groups)
+        return view, [subscripts[axis] for axis in view.axes]
 
     def _collapsed(self, memref: Name, groups: list[list[int]]) -> Name:
         """As memref.collapse_shape gives it, but by an op that lowers without --expand-strided-metadata."""

@@ -192,6 +192,15 @@ def applied(builder: Builder, results: Sequence[Linear], template: str = "affine
 
 def index_value(builder: Builder, expression: Linear, affine: bool, hint: str = "t") -> Name:
     """In an affine loop it stays a valid dimension or symbol."""
+    # Where a sum of names is placed depends on the names alone, and copies ask for the same ones many times.
+    if all(isinstance(atom, Name) for atom in expression.terms):
+        if (expression, affine) not in builder.sums:
+            builder.sums[expression, affine] = _index_value(builder, expression, affine, hint)
+        return builder.sums[expression, affine]
+    return _index_value(builder, expression, affine, hint)
+
+
+def _index_value(builder: Builder, expression: Linear, affine: bool, hint: str) -> Name:
     if not affine or not expression.terms or isinstance(expression.atom, Name) or not is_affine(expression):
         return compute(builder, expression, "index", hint)
     divides = any(isinstance(x, Compound) and x.kind != "mul" and x.operands[1].terms for x in expression.atoms())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from eqloop.analysis.linear import Linear
 from eqloop.emit.code import Block, Line, Name, Node, Text, commas, names_in
 from eqloop.mlir.types import integer_bits, signed
 
@@ -15,6 +16,7 @@ class Builder:
         self.prelude = Block(0)  # what depends on nothing in the nest, and so can go ahead of its guard
         self.main = Block(1)
         self._open = [self.prelude, self.main]
+        self.sums: dict[tuple[Linear, bool], Name] = {}  # of indices, by whether they are for an affine op
 
     @staticmethod
     def confined(block: Block) -> Builder:

@@ -18,6 +18,8 @@ class Name(Variable):
     level: int = 0  # how many emitted blocks deep it is defined
     is_dimension: bool = False  # it follows an affine loop's index, and so is no affine symbol
     outside: Value | None = None  # the source's value, if the emitted code does not define it
+    origin: Value | Linear | None = None  # what it is a copy of, or equals, for estimates of its size
+    axes: tuple[int, ...] = ()  # of a collapsed view: those of the whole memref whose strides it has
     member: tuple[Name, int] | None = None  # as in `%group#1`
     replacement: Name | None = None
 
@@ -121,11 +123,22 @@ class Block:
     shared: dict[tuple[str | Name, ...], list[Name]] = field(default_factory=dict)  # pure ops already here
 
 
+@dataclass(frozen=True)
+class Dimension:
+    index: Name
+    value: Linear  # of the term's variable
+    lower: list[Linear]
+    upper: list[Linear]
+    step: Linear
+    unsigned: bool
+
+
 @dataclass(eq=False)
 class Repeat:
     """A loop. A parallel one has its terminator in its body, and its `results` in its header."""
 
     header: Text
+    dimensions: list[Dimension]
     after_results: str  # as in `: i32`
     body: Block
     source: Operation  # the loop op whose attributes and location it takes
@@ -135,6 +148,8 @@ class Repeat:
     guardable: bool  # the check ahead of the nest may take `runs` over
     carried: list[Carried] = field(default_factory=list)
     reduced: list[Name] = field(default_factory=list)
+    is_remainder: bool = False
+    has_copies: bool = False  # of a statement, in its body
 
     @property
     def results(self) -> list[Name]:
@@ -147,6 +162,7 @@ class Branch:
     dialect: str
     arms: list[tuple[Block, list[Name]]]  # each with what it yields
     results: list[Name]
+    test: Linear | None = None  # of a case split: the first arm runs unless this is negative
 
 
 Node: TypeAlias = Line | Load | Store | Repeat | Branch

@@ -65,7 +65,7 @@ class Copier:
         name.low, name.high, name.divisor = max(form.low, INDEX_MIN), min(form.high, INDEX_MAX), form.divisor or 1
         if not form.fits() and value.type != "index":
             name.low, name.high = form.low, form.high
-        is_symbol = self.analysis.affine_scope.is_symbol(value)
+        name.origin, is_symbol = value, self.analysis.affine_scope.is_symbol(value)
         name.is_dimension = not is_symbol and (name.is_dimension or name.outside is not None)
         return name
 

@@ -182,7 +182,7 @@ class Expander:
         del self._spans.decided[atom]
         results: list[Name] = self._repeats.fresh(slots)
         slots.values = list(results)
-        self._builder.add(Branch(header, "affine", arms, results))
+        self._builder.add(Branch(header, "affine", arms, results, test))
 
 
 def _is_bound_below(loop: Loop, term: Term, lane: Lane) -> bool:

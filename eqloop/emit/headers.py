@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 from eqloop.analysis.linear import INDEX_MAX, Compound, Linear, maximum, minimum, never_exceeds
 from eqloop.analysis.region_analysis import RegionAnalysis
@@ -11,20 +10,10 @@ from eqloop.egraph.terms import Var
 from eqloop.emit.affine_forms import UndecidedError, applied, bound_results, inline, is_affine
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
-from eqloop.emit.code import Name, Text, commas
+from eqloop.emit.code import Dimension, Name, Text, commas
 from eqloop.emit.spans import Span
 from eqloop.loops.model import Loop
 from eqloop.mlir.types import integer_bits
-
-
-@dataclass(frozen=True)
-class Dimension:
-    index: Name
-    value: Linear  # of the term's variable
-    lower: list[Linear]
-    upper: list[Linear]
-    step: Linear
-    unsigned: bool
 
 
 def dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level: int) -> Dimension:
@@ -59,6 +48,7 @@ def _dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level
         index.at_least, index.at_most = _operands(lower, "max"), [bound - 1 for bound in _operands(upper, "min")]
         index.divisor = math.gcd(range_.first.divisor, range_.step.divisor) or 1
     own = Linear(0, {index: 1})
+    index.origin = loop.header.index if direct and span.is_source_range else None
     value = own if direct else span.first + own * span.step
     return Dimension(index, value, lower, upper, range_.step, loop.header.unsigned and not counts)
 

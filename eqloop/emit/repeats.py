@@ -8,8 +8,8 @@ from eqloop.analysis.hazards import faults_when_counted
 from eqloop.egraph import terms
 from eqloop.egraph.leaves import end_of, items_of
 from eqloop.egraph.terms import For, Jammed, Let, Term, mentions
-from eqloop.emit.code import Carried, Line, Name, Repeat, Text, commas
-from eqloop.emit.headers import Dimension, dimension, has_iteration, parallel_header, sequential_header
+from eqloop.emit.code import Carried, Dimension, Line, Name, Repeat, Text, commas
+from eqloop.emit.headers import dimension, has_iteration, parallel_header, sequential_header
 from eqloop.emit.lanes import Lane
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
@@ -93,7 +93,10 @@ class Repeats:
         after = f" : {one.index.type}" * (one.index.type != "index")
         dialect = "affine" if loop.affine else "scf"
         guardable = span.is_source_range and not faults_when_counted(self._copier.analysis, loop)
-        self._builder.add(Repeat(header, after, body, loop.op, dialect, False, runs, guardable, carried))
+        repeat = Repeat(header, [one], after, body, loop.op, dialect, False, runs, guardable, carried)
+        repeat.is_remainder = term.var.kind == "Pieces" or (bool(span.limits) and not span.is_source_range)
+        repeat.has_copies = _has_copies(term, lanes)
+        self._builder.add(repeat)
 
     def agreeing(self, term: For, lanes: list[Lane]) -> list[list[Lane]]:
         """The groups of lanes in which a parallel loop has the same ranges."""
@@ -127,7 +130,9 @@ class Repeats:
                 self._builder.add(Line(ending, opaque=opaque, size=reducers))
         results = self.fresh(slots)
         dialect = "affine" if loop.affine else "scf"
-        self._builder.add(Repeat(header, "", body, loop.op, dialect, True, runs, False, reduced=results))
+        repeat = Repeat(header, list(dimensions.values()), "", body, loop.op, dialect, True, runs, False, [], results)
+        repeat.has_copies = _has_copies(term, lanes)
+        self._builder.add(repeat)
         # An affine.parallel starts from the identity, so what the cells held is still to be added.
         slots.values = before if loop.affine else [None] * len(results)
         for (lane, cell), result in zip(slots.keys, results, strict=True):
@@ -172,6 +177,10 @@ class Repeats:
         for lane in inside:
             self._spans.bind(term.var, one.value, lane)
         return inside
+
+
+def _has_copies(term: For, lanes: list[Lane]) -> bool:
+    return len(lanes) > 1 or any(isinstance(part, Jammed | terms.Unrolled) for part in terms.walk(term))
 
 
 def _is_needless(term: For, span: Span) -> bool:

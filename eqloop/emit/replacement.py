@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
+from eqloop.egraph.source import source_term
 from eqloop.egraph.terms import Binder, Let, Term, relies_on_check, steps_of, walk
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, Text, commas, walk_nodes
@@ -19,11 +20,12 @@ from eqloop.emit.overlap import Overlap
 from eqloop.emit.packing import pack_vectors
 from eqloop.emit.printer import prune
 from eqloop.emit.registers import Registers
+from eqloop.emit.sharing import share_equal_ops
 from eqloop.emit.shuffles import shuffle_gathers
 from eqloop.emit.statements import Statements
 from eqloop.emit.style import Style
 from eqloop.loops.headers import initial_values
-from eqloop.loops.model import Declare, Loop, LoopOps
+from eqloop.loops.model import Declare, Loop, LoopOps, Region
 from eqloop.mlir.ir import Operation
 
 
@@ -55,6 +57,10 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
     return [_replace(analysis, nests, variant, style)]
 
 
+def size_after(region: Region, made: Sequence[Replacement]) -> int:
+    return region.ops.size + sum(one.size - one.ops.size for one in made)
+
+
 def _whole_op(change: Change) -> tuple[Sequence[Loop], Term] | None:
     """The smallest loop op that holds the change, with its new form."""
     first, *others = change.parts
@@ -66,21 +72,35 @@ def _takes_views(term: Term) -> bool:
     return any(isinstance(part, Binder | Let) and part.var.holds("Flat") for part in walk(term))
 
 
-def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: Style) -> Replacement:
+def source_code(analysis: RegionAnalysis) -> list[Node]:
+    """The region as it is written, with each load and store as a node of its own."""
+    nests = analysis.region.nests
+    statements, results = _expand(analysis, nests, source_term(analysis, nests), Style())
+    builder = statements.copier.builder
+    return prune(builder.prelude.nodes + builder.main.nodes, set(results))
+
+
+def _expand(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: Style) -> tuple[Statements, list[Name]]:
+    """Gives the last loop's results too."""
     # MLIR's affine passes take two memrefs for two arrays, though one is a view of the other.
     builder, lane = Builder(affine_accesses=not _takes_views(term)), Lane()
     copier, last = Copier(analysis, LoopOps(loop.op for loop in loops), builder), loops[-1]
     statements = Statements(copier, not (style.literal or style.annotate), style.annotate)
     statements.declare(Declare(last.cells, tuple(initial_values(last.op))), lane)
     Expander(statements).expand(normalize(term, analysis.region), [lane])
-    results = [name for cell in last.cells if (name := lane.cells[cell]) is not None]
+    return statements, [name for cell in last.cells if (name := lane.cells[cell]) is not None]
 
+
+def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: Style) -> Replacement:
+    statements, results = _expand(analysis, loops, term, style)
+    copier, builder, last = statements.copier, statements.copier.builder, loops[-1]
     needs_check, conditions = relies_on_check(term), statements.memory.row_checks
     if statements.sharing:
         registers, overlap = Registers(Overlap(analysis), bool(analysis.dependences.checked_pairs)), Overlap(analysis)
         registers.optimize(builder.main)
         pack_vectors(builder.main)
         shuffle_gathers(builder.main, overlap)
+        share_equal_ops(builder.main)
         needs_check |= registers.needs_apart or overlap.relied
         conditions += registers.nonempty
     if needs_check:

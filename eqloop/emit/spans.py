@@ -130,6 +130,7 @@ class Spans:
         here = may_be_poison(self._copier.analysis.bounds, header.step.used)
         trips = count_trips(builder, lower, upper, step, header.unsigned, here)
         trips.low, trips.high = 0, min(extent.most, INDEX_MAX)
+        trips.origin = combine("div", [maximum(end, first) - first + step - 1, step])
         return Linear(0, {trips: 1})
 
 

@@ -55,7 +55,7 @@ def _used_as_symbols(loops: LoopOps) -> Iterator[Value]:
     for op in loops.walk():
         if not op.known or not op.name.startswith("affine"):
             continue
-        if is_loop(op):
+        if is_loop(op) and op.properties["lower"]:
             lower, upper = op.properties["lower"][0], op.properties["upper"][0]
             yield from op.operands[lower.dimensions : lower.inputs]
             yield from op.operands[lower.inputs :][upper.dimensions : upper.inputs]

@@ -8,7 +8,7 @@ from eqloop.native.layout import Placement
 from eqloop.native.probes import with_probes
 from eqloop.native.reference import Reference, make_reference
 from eqloop.native.signature import Parameter, Signature, defined_functions, describe, reached_functions
-from eqloop.native.sizes import commented_scalars, commented_shapes, parse_scalar, parse_shape
+from eqloop.native.sizes import commented_scalars, commented_shapes
 from eqloop.native.tools import BuildError, Tools, find_tools, run_tool
 
 __all__ = [
@@ -32,8 +32,6 @@ __all__ = [
     "find_tools",
     "make_arguments",
     "make_reference",
-    "parse_scalar",
-    "parse_shape",
     "reached_functions",
     "run",
     "run_tool",

@@ -1,4 +1,4 @@
-"""Sizes and scalar values for a call, as users write them.
+"""Sizes and scalar values for a call, from the comments of a file.
 
 A `// shapes: 3x4 4` line gives the shape of every memref argument in order, and `// scalars: 7 0.5` the others.
 """
@@ -7,25 +7,12 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
+from eqloop.mlir.arguments import parse_scalar, parse_shape
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError
 from eqloop.native.signature import Signature, defined_functions
 
 _Parsed = TypeVar("_Parsed")
-
-
-def parse_shape(word: str) -> tuple[int, ...]:
-    if word == "-":  # of a memref without dimensions
-        return ()
-    if not re.fullmatch(r"[0-9]{1,18}(x[0-9]{1,18})*", word):
-        raise EqloopError(f"expected a shape such as 100x200, not '{word}'")
-    return tuple(map(int, word.split("x")))
-
-
-def parse_scalar(word: str) -> int | float:
-    if not re.fullmatch(r"-?[0-9]{1,39}(\.[0-9]*)?([eE][-+]?[0-9]+)?", word):
-        raise EqloopError(f"expected a number, not '{word}'")
-    return int(word) if word.lstrip("-").isdigit() else float(word)
 
 
 def commented_shapes(module: Module, signature: Signature) -> dict[str, tuple[int, ...]]:

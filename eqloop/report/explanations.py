@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eqloop.cost.model import Cost
+from eqloop.cost.cycles import Cost
 from eqloop.driver.explanation import Explanation
 
 
@@ -15,15 +15,16 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     if chosen.steps:
         yield f"  proof:      {chosen.proof}"
     if found.runner_up is not None:
-        yield f"  runner-up:  {found.runner_up.schedule} (cost {found.runner_up.cost:.4g})"
+        yield f"  runner-up:  {found.runner_up.schedule} (cost {found.runner_up.counted.total:.4g})"
     else:
-        yield "  runner-up:  none; there is no other variant"
+        yield "  runner-up:  none; no other variant comes near"
     for phase, stop in enumerate(found.stops, 1):
         yield f"  search {phase}:   {stop}"
     yield from (f"  remark:     {remark}" for remark in found.remarks)
     yield ""
     yield f"  {'cost in cycles':<16}{'before':>12}{'after':>12}"
-    rows = [*zip(Cost._fields, original.terms, chosen.terms, strict=True), ("total", original.cost, chosen.cost)]
+    rows = [*zip(Cost._fields, original.counted, chosen.counted, strict=True)]
+    rows.append(("total", original.counted.total, chosen.counted.total))
     for name, before, after in rows:
         yield f"  {name.replace('_', ' '):<16}{before:>12.4g}{after:>12.4g}"
     yield f"  {'size in ops':<16}{original.size:>12}{chosen.size:>12}"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from eqloop.report.tables import table_lines
 from eqloop.tune import Measurement, Tuned
+from eqloop.tune.choice import TOO_NOISY
 
 _FASTEST_SHOWN = 8
 _STOPS = {"exhausted": "there were no more", "budget": "the budget ran out", "interrupted": "interrupted"}
@@ -43,6 +44,11 @@ def tuning_lines(tuned: Tuned) -> Iterator[str]:
     yield from table_lines(("time", "speed-up", "", "schedule"), list(map(row, shown)))
     if shown[0] is not tuning.winner:
         yield "  note: the rows above the one kept were not clearly and steadily faster"
+    if tuning.noise is not None and tuning.noise > TOO_NOISY:
+        yield (
+            f"  warning: the machine is too noisy to tell variants apart that differ by less than {tuning.noise:.0%},"
+            " as their ratios moved that much between runs; try again when it is idle, or with a larger --budget"
+        )
     if len(tuned.nests) > 1:
         yield from (f"  kept at line {nest.line}: {nest.kept.schedule}" for nest in tuned.nests)
     for entry in tuning.measurements:

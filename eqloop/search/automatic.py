@@ -10,24 +10,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from eqloop.cost.context import Context
-from eqloop.cost.model import CostModel
+from eqloop.cost.cycles import Cost
+from eqloop.cost.rough.context import Context
 from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import Saturation, engine_for
 from eqloop.egraph.facts import Facts
 from eqloop.egraph.names import LoopName
-from eqloop.egraph.terms import Step, Term, steps_of
+from eqloop.egraph.terms import By, Step, Term, map_children, plain, steps_of
 from eqloop.loops.model import Loop
 from eqloop.search.extraction import Extraction
+from eqloop.search.finalists import finalists
 from eqloop.search.limits import factor_of, within_limits, without_factors
 from eqloop.search.options import Options
+from eqloop.search.pricing import Pricing
 from eqloop.search.suggestions import Suggestions
 
 _RESHAPING = ("joining", "order")
 _SEEDS, _SEED_SLACK = 3, 1.3
-FINALISTS = 6  # of each extraction, whose own reckoning of remainders and sizes is only an estimate
+_TAKEN = 6  # from the top of each extraction, whose own reckoning of remainders and sizes is only an estimate
+_TAKEN_BY_STEP = 20  # of the best variants that take each step
 _TILING_PAYS_ABOVE = 0.08  # the share of the cost that lost reuse has
-_TILING_MUST_GAIN = 0.03  # of the cost
 _JOINING_PAYS_ABOVE = 0.04  # the share of the cost that it saves
 _SHALLOW = 3  # loops deep; in such a nest `explore` can afford every reordering
 _DEEPEST_BAND = 7
@@ -43,7 +45,8 @@ class Search:
 
     def __post_init__(self) -> None:
         region, self.rulebook = self.facts.region, self.options.rulebook
-        self.model = CostModel(self.facts.analysis, self.options.machine)
+        self.pricing = Pricing(self.facts.analysis, self.options)
+        self.model = self.pricing.rough
         self.device = region.device if self.options.target is None else None
         self.pinned = [loop for loop in region.loops.values() if loop.op.attributes]
         # Rewriting a loop copies the ones inside it, so it has to spare those around a pinned one too.
@@ -76,11 +79,25 @@ class Search:
         return self.saturations[-1].root
 
     def limited(self, root: Term, needs: Sequence[Step] = ()) -> Extraction:
-        return Extraction(self.model, within_limits(root, self.rulebook, needs=needs))
+        return self._extraction(within_limits(root, self.rulebook, needs=needs))
+
+    def _extraction(self, root: Term) -> Extraction:
+        return Extraction(self.model, root, with_margins=True)
 
     def cheapest(self, extractions: Iterable[Extraction]) -> list[Term]:
-        terms = [term for extraction in extractions for term in extraction.best(FINALISTS)]
-        return sorted(terms, key=lambda term: self.model.cost(term).total)
+        terms = [term for extraction in extractions for term in extraction.best(_TAKEN)]
+        return sorted(terms, key=self.pricing.rough_score)
+
+    def finalists(self, extractions: Sequence[Extraction]) -> list[Term]:
+        terms = [self._only_reshaped(found.best(1)[0]) for found in extractions]
+        terms += [x for found in extractions for x in (*found.best(_TAKEN), *found.best_with_each_step(_TAKEN_BY_STEP))]
+        return finalists(terms, self.facts.source, self.pricing, self.rulebook)
+
+    def _only_reshaped(self, term: Term) -> Term:
+        """Its loops in their new order, with the rest left to LLVM."""
+        if isinstance(term, By) and self.rulebook.stage_of(term.step) not in _RESHAPING:
+            return plain(term.before)
+        return map_children(term, self._only_reshaped)
 
     @cached_property
     def joined(self) -> Term:
@@ -116,13 +133,10 @@ class Search:
         shapes = self._shapes()
         found = self._blocked(shapes)
         best = self.cheapest(found)[0]
-        steps, cost = steps_of(best), self.model.cost(best)
-        if self._has("caches") and cost.memory - self.model.first_touch >= _TILING_PAYS_ABOVE * cost.total:
+        steps, refetching = steps_of(best), Cost(*self.model.bill(best, Context()).terms).memory
+        if self._has("caches") and refetching >= _TILING_PAYS_ABOVE * self.model.cost(best).total:
             kept = [step for step in self._among(steps, _RESHAPING) if "caches" not in self.rulebook.stages[step.rule]]
-            tiled = self.limited(self.saturate(["caches"], self.suggestions, steps), kept)
-            # What the caches lose is the least certain part of the estimate, so a narrow gain there is no gain.
-            if self.model.cost(self.cheapest([tiled])[0]).total <= (1 - _TILING_MUST_GAIN) * cost.total:
-                found.append(tiled)
+            found.append(self.limited(self.saturate(["caches"], self.suggestions, steps), kept))
             # That stage may find a loop order that the first one passed over, for which other factors are best.
             shape = self._shape_of(self.cheapest(found)[0])
             alike = [{without_factors(step, self.rulebook) for step in other} for other in (shape, *shapes)]
@@ -153,8 +167,8 @@ class Search:
         if is_lone or not (self._has("order") or self.joinings):
             return [()]
         shapes: dict[tuple[Step, ...], float] = {}
-        for term in self.orders(is_sparing=True).best_with_each_step():
-            cost = self.model.cost(term).total
+        for term in sorted(self.orders(is_sparing=True).best_with_each_step(), key=self.pricing.rough_score):
+            cost = self.pricing.rough_score(term)
             if len(shapes) == _SEEDS or cost > _SEED_SLACK * min(shapes.values(), default=cost):
                 break
             shapes.setdefault(self._shape_of(term), cost)
@@ -176,7 +190,7 @@ class Search:
                 in_shape = not shape or stage == "registers" or without_factors(step, book) in alike
                 return in_shape and (factor_of(step).bit_count() == 1 or self._is_whole(step))
 
-            return Extraction(self.model, within_limits(root, book, keeps, shape))
+            return self._extraction(within_limits(root, book, keeps, shape))
 
         found = list(map(coarse, shapes))
         best = steps_of(self.cheapest(found)[0])
@@ -191,7 +205,7 @@ class Search:
             return factor / 2 <= factor_of(step) <= factor * 2
 
         needs = self._among(best, (*_RESHAPING, "vectors"))
-        return [*found, Extraction(self.model, within_limits(root, book, is_near, needs))]
+        return [*found, self._extraction(within_limits(root, book, is_near, needs))]
 
     def _is_whole(self, step: Step) -> bool:
         """Whether the step leaves no loop behind."""

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import NamedTuple, TypeAlias
 
-from eqloop.cost.context import Context
-from eqloop.cost.model import CostModel, Hole
+from eqloop.cost.rough.context import Context
+from eqloop.cost.rough.model import Hole, RoughModel
 from eqloop.egraph.terms import By, Choice, Step, Term, plain, steps_of
 from eqloop.search.space import choices_in, fill
 
@@ -76,8 +76,8 @@ def _forms(pick: _Pick) -> Hashable:
 
 
 class Extraction:
-    def __init__(self, model: CostModel, root: Term, by_size: bool = False) -> None:
-        self._model = model
+    def __init__(self, model: RoughModel, root: Term, by_size: bool = False, with_margins: bool = False) -> None:
+        self._model, self._with_margins = model, with_margins
         self._by_size = by_size
         self._states: dict[tuple[Choice, Context], _State] = {}
         self.is_cut_short = False  # some choices kept their first form, as there were too many contexts
@@ -98,7 +98,7 @@ class Extraction:
         return state
 
     def _option(self, form: Term, context: Context) -> _Option:
-        bill = self._model.bill(form, context)
+        bill = self._model.bill(form, context, self._with_margins)
         cycles, size = math.fsum(bill.terms), bill.size
         main: dict[Choice, Hole] = {}
         for hole in bill.holes:
@@ -158,14 +158,14 @@ class Extraction:
         original = plain(self._root.options[0].form)
         waiting = [] if steps_of(original) else [(self._model.cost(original).total, -1, original)]
         for number, pick in enumerate(self._picks()):
-            least = self._model.changed(pick.cycles) * (1 + 1e-9)
+            least = self._model.total(pick.cycles) * (1 + 1e-9)
             while waiting and (waiting[0][0] <= least or len(waiting) > _LOOKAHEAD):
                 yield heapq.heappop(waiting)[2]
             if steps_of(term := _term(pick)):
                 heapq.heappush(waiting, (self._model.cost(term).total, number, term))
         yield from (term for _, _, term in sorted(waiting))
 
-    def best_with_each_step(self) -> list[Term]:
+    def best_with_each_step(self, most: int | None = None) -> list[Term]:
         """For each step in the space, the cheapest variant that takes it; cheapest first, without repeats."""
         # The cheapest way down to each state: the whole variant's cycles, how often the state runs, and the route.
         routes: dict[_State, tuple[float, float, _Route]] = {self._root: (self._root.picks[0].cycles, 1.0, ())}
@@ -186,6 +186,8 @@ class Extraction:
             for outer, position in reversed(route):
                 pick = _combine(outer.option, (*outer.inner[:position], pick, *outer.inner[position + 1 :]))
             picks.setdefault(_forms(pick), pick)
+            if len(picks) == most:
+                break
         return list(map(_term, picks.values()))
 
     def front(self) -> list[Term]:

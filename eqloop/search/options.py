@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from eqloop.cost.hints import Hints
 from eqloop.cost.target import Target, load_target
 from eqloop.egraph.arguments import LARGEST_NUMBER
 from eqloop.egraph.engine import NODE_LIMIT, engine_for
@@ -26,6 +27,8 @@ class Options:
     assume_no_alias: bool = False
     node_limit: int = NODE_LIMIT
     require_proof: bool = False  # leaves a nest alone rather than write an unproven variant
+    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict, hash=False)  # likely ones, by argument name
+    scalars: Mapping[str, int | float] = field(default_factory=dict, hash=False)  # likewise
 
     def __post_init__(self) -> None:
         if self.objective not in ("speed", "size"):
@@ -40,6 +43,10 @@ class Options:
     @cached_property
     def machine(self) -> Target:
         return self.target if isinstance(self.target, Target) else load_target(self.target or "native")
+
+    @property
+    def hints(self) -> Hints:
+        return Hints(self.shapes, self.scalars)
 
     @property
     def style(self) -> Style:

@@ -7,7 +7,7 @@ from itertools import dropwhile
 
 from eqloop.egraph.names import LoopName
 from eqloop.egraph.terms import For, Step, walk
-from eqloop.search.automatic import FINALISTS, Search
+from eqloop.search.automatic import Search
 from eqloop.search.variants import CostFunction, Variant, Variants
 
 
@@ -43,15 +43,15 @@ class Ranking:
         if (other := self.passed_over) is not None:
             loop = next(iter(LoopName.parse(other.steps[0].loop).sources), first)
             remarks.append((loop, f"passed over '{other.schedule}', which is {other.proof}"))
-        speedup = self.original.cost / winner.cost if winner.cost else None
-        return Decision(winner.steps, tuple(remarks), speedup, self.original.cost)
+        before, after = self.original.counted.total, winner.counted.total
+        return Decision(winner.steps, tuple(remarks), before / after if after else None, before)
 
 
 def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
     original, options = Variant(search, search.facts.source), search.options
     candidates = _candidates(search, cost) if search.device is None else []
     by_size = cost is None and options.objective == "size"
-    key = _size_then_loops if by_size else cost or (lambda variant: variant.cost)
+    key = _size_then_loops if by_size else cost or (lambda variant: search.pricing.score(variant.term))
 
     def ordered() -> list[Variant]:
         # The sort is stable and the original comes first, so it wins ties.
@@ -73,10 +73,11 @@ def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
 def _candidates(search: Search, cost: CostFunction | None) -> list[Variant]:
     if cost is not None:
         return Variants(search).shortlist()
-    terms = []
-    for extraction in search.automatic():
-        terms += extraction.best(FINALISTS)
-        terms += extraction.front() if search.options.max_growth is not None else []
+    extractions, options = search.automatic(), search.options
+    is_choosy = options.max_growth is not None or options.objective == "size" or search.pinned
+    terms = search.cheapest(extractions) if is_choosy else []
+    terms += [x for found in extractions for x in found.front()] if options.max_growth is not None else []
+    terms += search.finalists(extractions) if options.objective == "speed" else []
     return [Variant(search, term) for term in terms]
 
 

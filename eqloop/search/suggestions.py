@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from eqloop.cost.model import CostModel
+from eqloop.cost.rough.model import RoughModel
 from eqloop.cost.target import Target
 from eqloop.egraph.facts import Facts, Question
 from eqloop.egraph.leaves import leaves_of
@@ -29,7 +29,7 @@ _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
 @dataclass(frozen=True)
 class Suggestions:
     facts: Facts
-    model: CostModel
+    model: RoughModel
     target: Target
     loops: Collection[Loop]  # those to search
     factors: Sequence[int] = ()

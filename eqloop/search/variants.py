@@ -9,14 +9,13 @@ from functools import cached_property
 from itertools import islice
 from typing import TypeAlias, overload
 
-from eqloop.cost.context import Context
+from eqloop.cost.cycles import Cost
 from eqloop.cost.growth import excess, expanded_ops
-from eqloop.cost.model import Cost
 from eqloop.egraph.terms import By, For, Term, steps_of, walk
-from eqloop.emit.replacement import Replacement, replacements
+from eqloop.emit.replacement import Replacement, replacements, size_after
 from eqloop.emit.splice import splice
 from eqloop.mlir.source import EqloopError
-from eqloop.proof.prover import Proof, prove
+from eqloop.proof.prover import Proof
 from eqloop.search.automatic import Search
 from eqloop.search.extraction import Extraction
 from eqloop.search.schedule import format_schedule
@@ -41,16 +40,21 @@ class Variant:
 
     @cached_property
     def terms(self) -> Cost:
-        """Estimated cycles, by cause."""
+        """Estimated cycles by cause, from its term."""
         return self._search.model.cost(self.term)
+
+    @property
+    def counted(self) -> Cost:
+        """A closer estimate, from its code."""
+        return self._search.pricing.counted(self.term).cost
 
     @property
     def cost(self) -> float:
         return self.terms.total
 
-    @cached_property
+    @property
     def proof(self) -> Proof:
-        return prove(self._analysis, self.term)
+        return self._search.pricing.proof(self.term)
 
     @property
     def is_allowed(self) -> bool:
@@ -78,17 +82,15 @@ class Variant:
     @cached_property
     def size(self) -> int:
         """The ops that the nest has once emitted. For one too large to emit, an estimate."""
-        # What a user's rule makes may be past emitting.
-        if self.is_too_large or (self._search.rulebook.loaded and self.proof.status == "refuted"):
+        if not self._search.pricing.can_emit(self.term):
             return expanded_ops(self._analysis.region, self.term)
-        found = replacements(self._analysis, self.term, self._search.options.style)
-        return self._analysis.region.ops.size + sum(one.size - one.ops.size for one in found)
+        return size_after(self._analysis.region, replacements(self._analysis, self.term, self._search.options.style))
 
     @property
     def size_estimate(self) -> int | None:
         """The model's estimate, for a variant whose true size is slow to find."""
         is_slow = self.steps and expanded_ops(self._analysis.region, self.term) > MOST_COUNTED_OPS
-        return self._search.model.bill(self.term, Context()).size if is_slow else None
+        return self._search.pricing.rough_size(self.term) if is_slow else None
 
     def text(self) -> str:
         """The whole file, with this nest in this form."""

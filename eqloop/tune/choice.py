@@ -4,13 +4,14 @@ The incumbent is the first candidate. It loses only to a clear gain, so noise ca
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from eqloop.tune.records import Measurement
 
 _FINALISTS = 4
 _FINAL_GAIN = 1.04  # two builds of one text can differ by nearly this much
 _UNCONFIRMED_GAIN = 1.07  # the best of many short timings is flattered by luck
+TOO_NOISY = 2 * (_FINAL_GAIN - 1)  # a gain that counts is then lost in the noise
 
 Heat = Mapping[Measurement, float]  # seconds, from one interleaved run
 
@@ -28,6 +29,12 @@ def leader(measurements: Iterable[Measurement], incumbent: Measurement) -> Measu
     """The best so far, ahead of the final."""
     to_beat = (incumbent.seconds or 0) / _UNCONFIRMED_GAIN
     return next((entry for entry in fastest_first(measurements) if (entry.seconds or 0) < to_beat), incumbent)
+
+
+def noise(heats: Sequence[Heat], incumbent: Measurement) -> float:
+    """How far the typical ratio between two variants moved from one heat to another, as a share."""
+    ratios = [[heat[entry] / heat[incumbent] for heat in heats] for entry in heats[0] if entry is not incumbent]
+    return median(max(each) / min(each) - 1 for each in ratios)
 
 
 def winner(heats: Sequence[Heat], incumbent: Measurement) -> Measurement:

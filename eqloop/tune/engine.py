@@ -58,7 +58,7 @@ def tune(
             winner = tuner.hold_final()
         except KeyboardInterrupt:
             stop, winner = "interrupted", tuner.leader()
-    return Tuning(winner, tuner.original, tuple(tuner.measurements), stop)
+    return Tuning(winner, tuner.original, tuple(tuner.measurements), stop, tuner.noise)
 
 
 def check_budget(budget: float) -> None:
@@ -84,6 +84,7 @@ class _Tuner:
         self.measurements: list[Measurement] = []
         self.libraries: dict[Measurement, Path] = {}
         self.seen: set[str] = set()
+        self.noise: float | None = None
 
     def leader(self) -> Measurement:
         return choice.leader([self.original, *self.measurements], self.incumbent)
@@ -127,6 +128,7 @@ class _Tuner:
                 # One of them fails only sometimes, and there is no telling which.
                 return self.incumbent
             heats.append(heat)
+        self.noise = choice.noise(heats, self.incumbent)
         times = {entry: geometric_mean(heat[entry] for heat in heats) for entry in entries}
         # The others were timed against the incumbent, so they move with it.
         drift = times[self.incumbent] / (self.incumbent.seconds or 1)

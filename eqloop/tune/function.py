@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from eqloop import native
@@ -57,10 +57,12 @@ def tune_function(
     if options.objective != "speed":
         raise EqloopError("tune keeps the fastest variant; to hold the size down, use --max-growth")
     signature = native.describe(module, function)
-    all_shapes = {**native.commented_shapes(module, signature), **_with_percents(shapes)}
-    all_scalars = {**native.commented_scalars(module, signature), **_with_percents(scalars)}
+    all_shapes = {**native.commented_shapes(module, signature), **_with_percents({**options.shapes, **shapes})}
+    all_scalars = {**native.commented_scalars(module, signature), **_with_percents({**options.scalars, **scalars})}
     _check_given(module, signature, {*all_shapes, *all_scalars})
     native.find_tools()
+    native.make_arguments(signature, all_shapes, all_scalars)  # refuses bad sizes before the search
+    options = replace(options, shapes=all_shapes, scalars=all_scalars)
     candidates = Candidates(module, signature.function, options, nest)
 
     def follow(state: Progress) -> None:

@@ -39,6 +39,7 @@ class Tuning:
     original: Measurement
     measurements: tuple[Measurement, ...]  # in the candidates' order, without repeated texts
     stop: Stop
+    noise: float | None = None  # the share by which ratios of times moved between the heats of the final
 
     @property
     def speedup(self) -> float | None:

@@ -13,7 +13,7 @@ from tests.tools import mlir_opt, needs_mlir
 
 def test_no_two_generated_nests_are_solved_as_one():
     count = 3 * len(generated.KINDS)
-    assert len({fingerprint(site, Options().style) for site in Sites.of(parse(generated.nests(count))).all}) == count
+    assert len({fingerprint(site, Options()) for site in Sites.of(parse(generated.nests(count))).all}) == count
 
 
 @needs_mlir

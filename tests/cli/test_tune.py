@@ -2,6 +2,7 @@
 
 import pytest
 
+from eqloop.tune import choice
 from tests.commands import MATMUL, SMOOTH, failure, output, run, saved
 from tests.tools import needs_mlir
 
@@ -21,8 +22,16 @@ def test_what_is_kept_is_reported_and_replays(tmp_path):
     path, schedule = saved(tmp_path, SCALE), tmp_path / "tuned.toml"
     done = run("tune", path, "--shape=x=999", "--scalar=n=999", "--budget=2", "-j1", "--save-schedule", schedule)
     assert done.status == 0 and done.err.startswith("@scale: ")
-    assert "kept" in done.err and "original" in done.err and "warning" not in done.err
+    assert "kept" in done.err and "original" in done.err and "wrong" not in done.err and "crashed" not in done.err
     assert output("opt", path, "--schedule-file", schedule) == done.out
+
+
+@needs_mlir
+@pytest.mark.parametrize("noise", [0.01, 0.3])
+def test_a_noisy_machine_is_reported(monkeypatch, noise):
+    monkeypatch.setattr(choice, "noise", lambda *_: noise)
+    done = run("tune", MATMUL, "--budget=1", "-j1")
+    assert ("too noisy to tell variants apart that differ by less than 30%" in done.err) == (noise > 0.1)
 
 
 def test_missing_tools_are_named_with_what_to_install(tmp_path, monkeypatch):

@@ -1,5 +1,7 @@
 """Jammed copies share their loads, and keep their sums out of memory."""
 
+from eqloop import optimize
+from tests.commands import MATMUL as EXAMPLE
 from tests.rules.applying import MATMUL, applied, kernel, named, outline
 
 
@@ -69,3 +71,8 @@ def test_copies_with_equal_ranges_stay_together_in_a_ragged_loop():
     assert text != MATMUL
     _, _, fringe, shared = named(jammed(text, "unroll-and-jam(i, 2); unroll-and-jam(j, 3)"), "affine.for")
     assert (len(fringe.results), len(shared.results)) == (3, 6)
+
+
+def test_copies_share_the_broadcast_of_a_load_that_they_share():
+    text = optimize(EXAMPLE.read_text(), schedule="unroll-and-jam(i, 2); vectorize(j, 8, 4)").text
+    assert text.count("vector.broadcast") == 2

@@ -3,11 +3,14 @@
 import json
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
-from benchmarks import peers, speed
+from benchmarks import fit, peers, ranking, speed
 from benchmarks.suite import load_kernels
+from eqloop.cost.counted.demands import total_cost
+from eqloop.cost.target import load_target, with_weight
 from eqloop.mlir.source import EqloopError
 from tests.tools import mlir_opt, needs_mlir
 
@@ -16,7 +19,7 @@ def test_every_kernel_has_arguments_and_every_family_is_in_both_groups():
     families = {"fit": set(), "held-out": set()}
     for kernel in load_kernels():
         elements = {array.element for array in kernel.arguments().arrays.values()}
-        assert len(elements) == (2 if kernel.name == "quantized-matmul" else 1)
+        assert len(elements) == (2 if kernel.name in ("quantized-matmul", "short-matmul") else 1)
         families[kernel.group].add(kernel.source.text.partition(":")[0])
     assert families["fit"] == families["held-out"] != set()
 
@@ -56,3 +59,15 @@ def test_the_chart_shows_each_figure(tmp_path):
     chart = pytest.importorskip("benchmarks.chart", exc_type=ImportError)
     chart.write_chart(tmp_path / "chart.svg", {"one": {"eqloop": 7.25, "Polly": 0.5}, "two": {"eqloop": 1.5}})
     assert all(label in (tmp_path / "chart.svg").read_text() for label in ("7.25", "0.50", "1.50", "Polly", "two"))
+
+
+@needs_mlir
+def test_a_fit_finds_the_weight_that_made_the_times(tmp_path):
+    path, base = tmp_path / "times.json", load_target("avx2")
+    assert ranking.main(["row-squares", "--variants=6", "--seconds=0", "--target=avx2", f"--json={path}"]) == 0
+    ((kernel, record),) = json.loads(path.read_text()).items()
+    truth = with_weight(base, "arithmetic_ports", 1.5)
+    made_up = [
+        x._replace(cycles=total_cost(x.demands, truth).total) for x in fit.observations(Path(kernel), record, base)
+    ]
+    assert fit.fit(base, [made_up] * 200, ["arithmetic_ports"]).arithmetic_ports == pytest.approx(1.5, abs=0.1)

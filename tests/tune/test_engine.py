@@ -153,3 +153,10 @@ def test_an_original_that_crashes_is_the_users_error():
 def test_bad_options_are_named(options, message):
     with pytest.raises(EqloopError, match=message):
         tune_double([], **options)
+
+
+@needs_mlir
+@pytest.mark.parametrize(("seconds", "noise"), [([6], 0), ([4, 5, 6], 0.5)])
+def test_ratios_that_move_between_heats_are_noise(times, seconds, noise):
+    times |= {"first": itertools.cycle(seconds), "second": 7}
+    assert tune_double([variant("first"), variant("second")]).noise == pytest.approx(noise)

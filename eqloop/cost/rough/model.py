@@ -8,13 +8,17 @@ from functools import cache
 from typing import NamedTuple
 
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.cost.caches import Caches, Reach
-from eqloop.cost.context import Binding, Body, Context, Copies, Enclosing, leader
-from eqloop.cost.core import CoreCycles
-from eqloop.cost.estimates import Estimates
-from eqloop.cost.llvm import run_cycles
+from eqloop.cost.core import decode_cycles
+from eqloop.cost.cycles import Cost, bound
+from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS
+from eqloop.cost.margins import SHARE_FOR_AN_OP, STEP_SHARE, is_a_risk, scalar_doubt
+from eqloop.cost.rough.context import Binding, Body, Context, Copies, Enclosing, leader
+from eqloop.cost.rough.reuse import Reach, Reuse
+from eqloop.cost.rough.tally import LeafCycles, leaf_cycles
+from eqloop.cost.rough.trips import Trips
+from eqloop.cost.rough.workload import Workload
+from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
-from eqloop.cost.workload import LLVM_UNROLLS, Workload
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.source import source_range
 from eqloop.egraph.terms import (
@@ -31,29 +35,10 @@ from eqloop.egraph.terms import (
     Vector,
     children,
     mentions,
-    walk,
 )
 
 _LOOP_SIZE = 3
-_CYCLES_PER_OP_AND_CYCLE = 1e-4  # a longer body has to be that much faster to be worth its code
-_CHANGE_SHARE, _CHANGE_CYCLES = 0.06, 30  # what a changed nest must gain, given the model's error and its guard
-_STEP_SHARE = 0.008  # so that a step which gains nothing is not taken
-# A loop of unknown length may well be short, and then getting into it is most of its time.
-_UNKNOWN_ENTRY_WEIGHT = 8
 _INDEX_RECOVERY_CYCLES = 3
-
-
-class Cost(NamedTuple):
-    compute: float
-    latency: float
-    memory: float
-    spills: float
-    remainders: float
-    code_size: float
-
-    @property
-    def total(self) -> float:
-        return math.fsum(self)
 
 
 class Hole(NamedTuple):
@@ -67,6 +52,7 @@ class Hole(NamedTuple):
 class Bill:
     """The cost of a term, short of the choices in it."""
 
+    with_margins: bool  # for each step and for longer code, as automatic selection asks
     terms: list[float] = field(default_factory=lambda: [0.0] * len(Cost._fields))
     size: int = 0
     holes: list[Hole] = field(default_factory=list)
@@ -75,22 +61,24 @@ class Bill:
 _COMPUTE, _LATENCY, _MEMORY, _SPILLS, _REMAINDERS, _CODE = range(len(Cost._fields))
 
 
-class CostModel:
-    def __init__(self, analysis: RegionAnalysis, target: Target) -> None:
+class RoughModel:
+    def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
         self._analysis, self._target, self._loops = analysis, target, analysis.region.loops
-        self._estimates = Estimates(analysis)
-        self._workload = cache(lambda body: Workload(analysis, body, target))
+        self._estimates = Trips(sizes)
+        self._workload = cache(lambda body: Workload(analysis, body, sizes, target))
         runs = {run: Body(Statements(run.number)) for run in analysis.region.runs}
-        self._caches = Caches(self._workload, runs.values(), target)
+        self._reuse = Reuse(self._workload, runs.values(), target)
         self._binding = cache(self._find_binding)
-        self._run_cycles = cache(self._find_run_cycles)
+        self._leaf_cycles = cache(self._find_leaf_cycles)
+        self._body_size = cache(lambda body, trips: self._workload(body).unrolled_size(trips))
         self._scaled = cache(self._scale)
         self._reaches: dict[Term, Reach] = {}
         self._ragged = {name: {x.name for x in analysis.variation.of_range(loop)} for name, loop in self._loops.items()}
         whole = tuple(
             (body, tuple(sorted((x.name, self.trips(x.name)) for x in run.loop.path))) for run, body in runs.items()
         )
-        self.first_touch = self._caches.first_touch(whole)
+        self._first_touch = self._reuse.first_touch(whole)
+        self._page_cycles = self._reuse.page_cycles(whole, analysis.region)
 
     def trips(self, loop: str) -> float:
         return self._estimates.mean(source_range(self._analysis, self._loops[loop]).trips)
@@ -98,39 +86,30 @@ class CostModel:
     def cost(self, variant: Term) -> Cost:
         terms = self.bill(variant, Context()).terms
         billed = math.fsum(terms)
-        terms[_MEMORY] += self._with_first_touch(billed) - billed
-        if any(map(_is_a_risk, walk(variant))):
-            terms[_CODE] += self.changed(billed) - math.fsum(terms)
+        terms[_MEMORY] += self.total(billed) - billed
         return Cost(*terms)
 
-    def changed(self, billed: float) -> float:
-        """The total cost of a variant other than the original, from the sum of its bill."""
-        return self._with_first_touch(billed) * (1 + _CHANGE_SHARE) + _CHANGE_CYCLES
+    def total(self, billed: float) -> float:
+        """From the sum of a variant's bill, which leaves out what all variants pay to get their data at first."""
+        return bound((billed, self._first_touch), 1 - min(self._target.memory_overlap, 1)) + self._page_cycles
 
-    def _with_first_touch(self, billed: float) -> float:
-        """The core works while its data arrives, so the shorter of the two is partly hidden."""
-        both, overlap = billed + self.first_touch, min(self._target.memory_overlap, 1)
-        return both - overlap * (both - math.hypot(billed, self.first_touch))
-
-    def bill(self, term: Term, context: Context) -> Bill:
-        bill = Bill()
+    def bill(self, term: Term, context: Context, with_margins: bool = False) -> Bill:
+        bill = Bill(with_margins)
         self._walk(term, context, 1.0, 1, False, bill)
         return bill
 
-    def _find_run_cycles(self, leaf: Statements, context: Context) -> CoreCycles:
-        return run_cycles(self._workload(Body(leaf, context.bindings)), context, self._target)
+    def _find_leaf_cycles(self, leaf: Statements, context: Context) -> LeafCycles:
+        return leaf_cycles(self._workload(Body(leaf, context.bindings)), context, self._target)
 
     def _walk(self, term: Term, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
         if isinstance(term, Statements):
-            core = self._run_cycles(term, context)
-            bill.size += core.size * copies
-            code = (core.compute + core.latency) * min(core.size, 10_000) * _CYCLES_PER_OP_AND_CYCLE
-            for slot, cycles in (
-                (_COMPUTE, core.compute),
-                (_LATENCY, core.latency),
-                (_SPILLS, core.spills),
-                (_CODE, code),
-            ):
+            leaf = self._leaf_cycles(term, context)
+            bill.size += leaf.size * copies
+            kinds = {x.kind for x in context.copies} - {"llvm"}
+            share = leaf.size * SHARE_FOR_AN_OP + (scalar_doubt(leaf.size) if kinds and "vector" not in kinds else 0)
+            margin = (leaf.compute + leaf.latency) * share if bill.with_margins else 0
+            causes = (_COMPUTE, leaf.compute), (_LATENCY, leaf.latency), (_SPILLS, leaf.spills)
+            for slot, cycles in (*causes, (_CODE, decode_cycles(leaf.size) + margin)):
                 bill.terms[_REMAINDERS if left_over else slot] += times * cycles
         elif isinstance(term, Choice):
             bill.holes.append(Hole(term, context, times, copies))
@@ -140,9 +119,8 @@ class CostModel:
             inside = context._replace(bindings=context.bindings + self._binding(term))
             self._walk(term.body, inside, times, copies, left_over, bill)
         elif not isinstance(term, Binder):
-            self._walk(
-                term.body, context, times * (1 + _STEP_SHARE if _is_a_risk(term) else 1), copies, left_over, bill
-            )
+            pays = bill.with_margins and isinstance(term, By) and is_a_risk(term)
+            self._walk(term.body, context, times * (1 + STEP_SHARE if pays else 1), copies, left_over, bill)
         elif _is_empty(term):
             return
         elif isinstance(term, For):
@@ -166,7 +144,7 @@ class CostModel:
             self._walk(part, context, times, copies, left_over, bill)
         if len(parts) > 1:
             sweeps = tuple(self._in_context(reach, context) for reach in reaches)
-            bill.terms[_MEMORY] += times * _sequential(context) * self._caches.lost_between(sweeps)
+            bill.terms[_MEMORY] += times * _sequential(context) * self._reuse.lost_between(sweeps)
 
     def _copies(self, term: Binder, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
         count, name = term.range.trips, term.var.loops[-1]
@@ -197,7 +175,7 @@ class CostModel:
         if (
             isinstance(count, int)
             and var.kind == "Index"
-            and count * together * self._unrolled_size(term.body) <= LLVM_UNROLLS
+            and count * together * self._unrolled_size(term.body, count) <= UNROLLED_INSTRUCTIONS
         ):
             self._copies(term, context, times, copies, left_over, bill)
             return
@@ -211,8 +189,7 @@ class CostModel:
         copies *= math.prod(x.number for x in context.copies if x not in kept and x.kind != "llvm")
         is_joined = var.holds("Coalesced")
         inside = context.inside(Enclosing(var.loops, trips, not is_joined and var.kind != "Blocks"), kept)
-        entry = self._target.loop_entry_cycles * (_UNKNOWN_ENTRY_WEIGHT if self._may_be_short(term) else 1)
-        entry += trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
+        entry = self._target.loop_entry_cycles + trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
         bill.terms[_REMAINDERS if left_over else _COMPUTE] += times * entry
         bill.terms[_MEMORY] += times * self._lost_reuse(term, trips, inside)
         bill.size += (_LOOP_SIZE + 4 * is_joined + 4 * (not isinstance(count, int) and var.kind != "Index")) * copies
@@ -224,19 +201,14 @@ class CostModel:
             bill.terms[_REMAINDERS] += times * lanes * self._target.loop_entry_cycles
             self._walk(term.body, fringe, times * lanes * (lanes - 1) / 2 / block, copies * lanes, True, bill)
 
-    def _may_be_short(self, term: For) -> bool:
-        name = term.var.loops[-1]
-        is_unknown = self._analysis.extent(self._loops[name]).count is None and not self._ragged[name]
-        return is_unknown and len(term.var.loops) == 1
-
-    def _unrolled_size(self, term: Term) -> float:
+    def _unrolled_size(self, term: Term, trips: int) -> float:
         reach = self._reach(term)
-        sizes = [self._workload(body).size * math.prod(extent for _, extent in extents) for body, extents in reach]
+        sizes = [self._body_size(body, trips) * math.prod(n for _, n in extents) for body, extents in reach]
         return max(math.fsum(sizes), 1)
 
     def _lost_reuse(self, term: Binder, trips: float, context: Context) -> float:
         iteration, whole = (self._in_context(self._reach(part), context) for part in (term.body, term))
-        return self._caches.lost_reuse(trips, iteration, whole)
+        return self._reuse.lost_reuse(trips, iteration, whole)
 
     def _in_context(self, reach: Reach, context: Context) -> Reach:
         return self._scaled(_bound(reach, context.bindings), _lanes(context))
@@ -288,16 +260,6 @@ class CostModel:
 
 def _bound(reach: Reach, bindings: tuple[Binding, ...]) -> Reach:
     return tuple((Body(body.leaf, bindings + body.bindings), x) for body, x in reach) if bindings else reach
-
-
-def _is_a_risk(term: Term) -> bool:
-    """Whether it is a step. One that only lays rows end to end does not count, since that only ever removes work."""
-    if not isinstance(term, By):
-        return False
-    after = term.body
-    while isinstance(after, By | Choice):
-        after = after.before if isinstance(after, By) else after.forms[0]
-    return not (isinstance(after, For) and after.var.kind == "Flat")
 
 
 def _is_empty(term: Term) -> bool:

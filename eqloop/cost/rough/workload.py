@@ -12,20 +12,19 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import Symbol, symbols
-from eqloop.cost.context import Body, leader
-from eqloop.cost.estimates import TYPICAL_SIZE, typical_size
+from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS, access_size
+from eqloop.cost.operations import NAN_AWARE, latency_of, unit_of
+from eqloop.cost.rough.context import Body, leader
+from eqloop.cost.sizes import TYPICAL_SIZE, Sizes
 from eqloop.cost.target import Target
 from eqloop.egraph.leaves import end_of, items_of
 from eqloop.loops.model import Loop, Yield
 from eqloop.loops.purity import is_pure, is_speculatable
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
-from eqloop.mlir.types import shaped
+from eqloop.mlir.types import scalar_bits, shaped
 
-LLVM_UNROLLS = 200  # ops, once unrolled
 _SCATTERED = 1_000_003  # bytes between the elements that an unanalysable subscript reaches
-_NAN_AWARE = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")  # several instructions each
-_INLINE_MATH = ("math.absf", "math.absi", "math.fma", "math.floor", "math.ceil", "math.trunc", "math.copysign")
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,7 @@ class Stream:
     shape: tuple[frozenset[tuple[object, int]], ...]  # the subscripts without their constants
     strides: tuple[tuple[str, int], ...]  # bytes from one iteration to the next, for each loop that moves it
     element_bytes: int
-    array_bytes: float
     has_dynamic_rows: bool = field(compare=False)
-    across_rows: frozenset[str] = field(compare=False)  # the loops that move any subscript but the last
 
 
 @dataclass
@@ -50,9 +47,10 @@ class Traffic:
 @dataclass(frozen=True)
 class Work:
     follows: frozenset[str]
-    kind: str  # "simple", "divide", or "call"
+    name: str
+    element: str
+    element_bytes: int
     on_memory: bool  # it needs a loaded value
-    ops: int
 
 
 @dataclass(frozen=True)
@@ -67,15 +65,14 @@ class Recurrence:
 
 
 class Workload:
-    def __init__(self, analysis: RegionAnalysis, body: Body, target: Target) -> None:
+    def __init__(self, analysis: RegionAnalysis, body: Body, sizes: Sizes, target: Target) -> None:
         end = end_of(body.leaf, analysis.region)
         self._analysis, self._target, self.run, self._bindings = analysis, target, end.run, body.bindings
-        self._items = items_of(end)
+        self._sizes, self._items = sizes, items_of(end)
         self._operations = [item for item in self._items if isinstance(item, Operation)]
         self.streams: dict[Stream, Traffic] = {}
         self.work: list[Work] = []
         self.opaque = 0  # ops whose cost the model cannot see, and so cannot change
-        self.size = sum(1 for statement in self._operations for _ in statement.walk())
         effects = analysis.effects
         self._accesses = [x for op in self._operations for inner in op.walk() for x in effects.accesses.get(inner, ())]
         for access in self._accesses:
@@ -88,17 +85,22 @@ class Workload:
     def looks_dependent(self, loop: str) -> bool:
         """Whether LLVM's range checks are likely to fail, since a stored array is also reached by other subscripts.
 
-        They may pass if those move with the loop. That is counted on only where eqloop has no vectors to offer.
+        They may pass if those move with the loop.
         """
         stored = [stream for stream, traffic in self.streams.items() if traffic.stored]
         others = [x for x in self.streams if any(x is not stream and x.array is stream.array for stream in stored)]
-        stands_still = any(loop not in dict(other.strides) for other in others)
-        source = self._analysis.region.loops[loop]
-        return stands_still or (bool(others) and not (source.reduces or self._analysis.dependences.carried_by(source)))
+        return any(loop not in dict(other.strides) for other in others)
 
     def _llvm_unrolls(self, loop: Loop) -> bool:
-        count, ops = self._analysis.extent(loop).count, sum(len(run.operations) for run in loop.runs)
-        return not loop.inner and count is not None and count * ops <= LLVM_UNROLLS
+        count, ops = self._analysis.extent(loop).count, [op for run in loop.runs for op in run.operations]
+        return not loop.inner and count is not None and count * self._size(ops, count) <= UNROLLED_INSTRUCTIONS
+
+    def unrolled_size(self, trips: int) -> float:
+        """Of one copy, as LLVM counts it when it weighs unrolling a loop of that many iterations."""
+        return self._size(self._operations, trips)
+
+    def _size(self, ops: list[Operation], trips: int) -> float:
+        return math.fsum(access_size(trips) if self._analysis.effects.plain(op) else op.size for op in ops)
 
     def _follows(self, value: Value) -> frozenset[str]:
         return self._leaders(self._analysis.lane_variation.of(value))
@@ -120,18 +122,14 @@ class Workload:
         if type_ is None or access.subscripts is None:
             return
         size, subscripts = element_bytes(type_) or 8, list(map(self._bound, access.subscripts))
-        sizes = [typical_size(type_.shape) if extent is None else extent for extent in type_.shape]
-        rows = [
-            size * (stride or math.prod(sizes[axis + 1 :])) for axis, stride in enumerate(type_.strides[: len(sizes)])
-        ]
+        rows = self._sizes.strides(type_, access.memref)
         strides: dict[str, int] = dict.fromkeys(self._follows(access.memref), _SCATTERED)
         for subscript, row in zip(subscripts, rows, strict=False):
             for name, slope in self._slopes(subscript).items():
                 strides[name] = strides.get(name, 0) + (_SCATTERED if slope is None else slope * row)
         shape = tuple(frozenset(subscript.terms.items()) for subscript in subscripts)
         moving = tuple(sorted((name, stride) for name, stride in strides.items() if stride))
-        across = frozenset(name for subscript in subscripts[:-1] for name in self._slopes(subscript))
-        stream = Stream(access.base, shape, moving, size, float(size * math.prod(sizes)), None in type_.strides, across)
+        stream = Stream(access.base, shape, moving, size, None in type_.strides)
         traffic = self.streams.setdefault(stream, Traffic())
         offset = sum(subscript.constant * row for subscript, row in zip(subscripts, rows, strict=False))
         if access.writes:
@@ -168,8 +166,11 @@ class Workload:
             elif any("<" in (result.type or "") and "vector" not in (result.type or "") for result in op.results):
                 self.opaque += 1
             else:
+                element = _element(op)
                 follows = everywhere if op.results[0] in changing else self._follows(op.results[0])
-                self.work.append(Work(follows, _kind(op), op.results[0] in loaded, 3 if op.name in _NAN_AWARE else 1))
+                self.work.append(
+                    Work(follows, op.name, element, (scalar_bits(element) or 64) // 8 or 1, op.results[0] in loaded)
+                )
 
     def _is_addressing(self, op: Operation) -> bool:
         """Linear in the indices, so that it ends up as an offset or a pointer increment."""
@@ -194,13 +195,7 @@ class Workload:
         return slowest[end][1] if end in slowest else None
 
     def _latency(self, op: Operation) -> float:
-        if _kind(op) != "simple":
-            return self._target.divide_latency
-        if "mul" in op.name or op.name == "math.fma":
-            return self._target.multiply_latency
-        if op.name in _NAN_AWARE:
-            return 2 * self._target.add_latency
-        return self._target.add_latency if op.name.endswith("f") else 1
+        return latency_of(*unit_of(op.name, _element(op), False), self._target)
 
     def _memory_recurrences(self) -> list[Recurrence]:
         found = []
@@ -238,10 +233,10 @@ class Workload:
 
 def _llvm_regroups(chain: list[Operation]) -> bool:
     """The NaN-aware ops may reach it as compares and selects, which it does not see as a reduction."""
-    return all(reductions.reassociates(op) and op.name not in _NAN_AWARE for op in chain)
+    is_one_op = len({op.name for op in chain}) <= 1
+    return is_one_op and all(reductions.reassociates(op) and op.name not in NAN_AWARE for op in chain)
 
 
-def _kind(op: Operation) -> str:
-    if "div" in op.name or "rem" in op.name or op.name in ("math.sqrt", "math.rsqrt"):
-        return "divide"
-    return "call" if op.name.startswith("math.") and op.name not in _INLINE_MATH else "simple"
+def _element(op: Operation) -> str:
+    """The type that it works on."""
+    return next((x.type for x in (*op.results, *op.operands) if x.type and x.type != "i1"), "i1")

@@ -1,0 +1,1 @@
+"""Measures a target's weights on this machine."""

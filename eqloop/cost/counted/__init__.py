@@ -1,0 +1,1 @@
+"""The estimate from the code that the emitter makes of a variant."""

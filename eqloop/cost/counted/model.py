@@ -1,0 +1,47 @@
+"""The cost of a variant, counted from its code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+from eqloop.analysis.aliasing import Aliasing, Apart
+from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.cost.counted.addresses import Addresses
+from eqloop.cost.counted.demands import Demand, demand_of
+from eqloop.cost.counted.llvm import clean_up
+from eqloop.cost.counted.reading import read_code
+from eqloop.cost.counted.traffic import find_traffic
+from eqloop.cost.pages import fresh_pages
+from eqloop.cost.sizes import Sizes
+from eqloop.cost.target import Target
+from eqloop.emit.code import Node
+from eqloop.emit.replacement import Replacement, source_code
+
+
+class CountedModel:
+    def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
+        self._analysis, self._sizes, self._target = analysis, sizes, target
+        unaided = Aliasing(analysis.region.ops, may_check=False)
+        self._may_alias = cache(lambda one, other: unaided.apart(one, other) is not Apart.PROVEN)
+
+    @cached_property
+    def _source(self) -> list[Node]:
+        return source_code(self._analysis)
+
+    def demands(self, replacements: Sequence[Replacement]) -> list[Demand]:
+        """Of each loop that the region has once these are made."""
+        region, target = self._analysis.region, self._target
+        addresses = Addresses(self._analysis, self._sizes, target.line_bytes)
+        if len(replacements) == 1 and replacements[0].ops == region.ops:
+            root = read_code(replacements[0].nodes, {}, addresses)
+        else:
+            root = read_code(self._source, {x.ops[0]: x.nodes for x in replacements}, addresses)
+        loops = list(root.walk())
+        for loop in reversed(loops):
+            clean_up(loop, self._may_alias)
+        traffic = find_traffic(root, target)
+        demands = {loop: demand_of(loop, traffic.fetches[loop], target) for loop in loops}
+        for array, (loop, touched) in traffic.touched.items():
+            demands[loop].fresh_pages += fresh_pages(array, touched, region)
+        return list(demands.values())

@@ -1,0 +1,161 @@
+"""The lines that each loop fetches from beyond each cache.
+
+A loop keeps what its iterations share for as long as one iteration fits the cache. Otherwise it fetches that again.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from eqloop.cost.caches import TRACKED_STREAMS, Footprint, footprint, late_share, miss_shares
+from eqloop.cost.counted.program import Instruction, Loop, Stream
+from eqloop.cost.operations import Unit
+from eqloop.cost.target import Target
+from eqloop.mlir.ir import Value
+
+_CLEARLY_LARGER = 1.2
+_INTERLEAVED = 0.5  # the share of accesses that follow one to another row
+_SHORT_STRIDE = 256  # bytes; a loop with no more than this stays in one row
+
+
+@dataclass
+class Fetches:
+    """From beyond one cache."""
+
+    lines: float = 0
+    written: float = 0
+    late: float = 0  # lines at the start of a run
+    hopping: float = 0  # lines that only stores wait for, while they hop between rows
+
+
+@dataclass
+class Traffic:
+    fetches: dict[Loop, list[Fetches]] = field(default_factory=dict)  # by the loop that holds the accesses
+    touched: dict[Value, tuple[Loop, float]] = field(default_factory=dict)  # each array's main loop, and bytes
+
+
+@dataclass(eq=False)
+class _Area:
+    """What one loop's accesses of a stream cover, in one run of a loop around them."""
+
+    owner: Loop
+    stream: Stream
+    offsets: set[int]
+    width: int
+    reads: bool
+    writes: bool
+    hops: bool
+    start: int
+    covered: Footprint
+    axes: tuple[tuple[int, float], ...] = ()
+    unbroken: float = 1  # lines that it fetches one after another, as a prefetcher sees it
+
+
+def find_traffic(root: Loop, target: Target) -> Traffic:
+    finder = _Finder(root, target)
+    areas = finder.areas(root)
+    # A nest finds its data in the nearest cache that holds all of it.
+    for area, shares in zip(areas, finder.miss_shares(areas, crowded=False), strict=True):
+        finder.charge(area, shares, area.covered.lines)
+        touched = (area.owner, area.covered.lines * target.line_bytes)
+        finder.traffic.touched[area.stream.array] = max(
+            finder.traffic.touched.get(area.stream.array, touched), touched, key=lambda entry: entry[1]
+        )
+    return finder.traffic
+
+
+class _Finder:
+    def __init__(self, root: Loop, target: Target) -> None:
+        self._target = target
+        self.traffic = Traffic({loop: [Fetches() for _ in target.caches] for loop in root.walk()})
+
+    def areas(self, loop: Loop) -> list[_Area]:
+        """For one whole run of the loop."""
+        areas, repeated = _without_repeats(
+            [*self._own_areas(loop), *(x for y in loop.inner for x in self.areas(y))], loop
+        )
+        shares = dict(zip(areas, self.miss_shares(areas), strict=True))
+        for area in (x for x in areas if x.owner is loop and x.covered.runs > 1):
+            # Rows that crowd one set push each other out even between the accesses of one iteration.
+            again = max(0.0, len(area.offsets) - area.covered.lines) * _INTERLEAVED
+            self.charge(area, self.miss_shares([area])[0], loop.iterations * again)
+        for area, first in repeated:
+            self.charge(area, shares[first], loop.iterations * area.covered.lines)
+        advancing = math.fsum(x.covered.lines / x.unbroken for x in areas if loop in x.stream.strides)
+        tracked, line = min(1.0, TRACKED_STREAMS / max(advancing, 1)), self._target.line_bytes
+        for area in areas:
+            lines, stride = area.covered.lines, area.stream.strides.get(loop, 0)
+            if stride:
+                area.axes += ((stride, loop.trips),)
+                area.start -= stride * loop.position - min(0, round(stride * (loop.trips - 1)))
+                area.covered = self._footprint(area.stream, area.offsets, area.width, area.axes)
+            self.charge(area, shares[area], loop.iterations * lines - loop.entries * area.covered.lines)
+            if stride and abs(stride) < (area.unbroken + 2) * line:
+                longer = area.unbroken + abs(stride) * (loop.trips - 1) / line
+                area.unbroken = 1 / (tracked / longer + (1 - tracked) / area.unbroken)
+        return areas
+
+    def miss_shares(self, areas: list[_Area], crowded: bool = True) -> list[tuple[float, ...]]:
+        covered = [x.covered if crowded else x.covered._replace(alignment=1) for x in areas]
+        by_level = [miss_shares(covered, level, self._target.line_bytes) for level in self._target.caches]
+        return list(zip(*by_level, strict=True)) or [()] * len(areas)
+
+    def charge(self, area: _Area, shares: tuple[float, ...], lines: float) -> None:
+        pitch = next((x for x, _ in area.axes if abs(x) > _SHORT_STRIDE), area.covered.alignment)
+        lines, late = max(lines, 0), late_share(area.unbroken, pitch, area.reads)
+        for fetches, share in zip(self.traffic.fetches[area.owner], shares, strict=True):
+            fetches.lines += share * lines
+            fetches.written += share * lines if area.writes else 0
+            fetches.late += share * lines * late
+            fetches.hopping += share * lines if area.hops else 0
+
+    def _own_areas(self, loop: Loop) -> Iterator[_Area]:
+        by_stream: dict[Stream, list[Instruction]] = {}
+        for one, stream in loop.accesses():
+            by_stream.setdefault(stream, []).append(one)
+        for stream, accesses in by_stream.items():
+            offsets, width, line = {x.offset for x in accesses}, max(x.width for x in accesses), self._target.line_bytes
+            covered, units = self._footprint(stream, offsets, width, ()), {x.unit for x in accesses}
+            reads, writes = Unit.LOAD in units, Unit.STORE in units
+            scatters = covered.runs > 1 or abs(stream.strides.get(loop, 0)) > covered.span + line
+            hops = not reads and scatters and len(offsets) * width < covered.lines * line
+            unbroken = max(covered.lines / covered.runs, 1)
+            yield _Area(loop, stream, offsets, width, reads, writes, hops, min(offsets), covered, unbroken=unbroken)
+
+    def _footprint(
+        self, stream: Stream, offsets: set[int], width: int, axes: tuple[tuple[int, float], ...]
+    ) -> Footprint:
+        line = self._target.line_bytes
+        covered = footprint(offsets, width, axes, math.gcd(stream.grain, min(offsets)), line)
+        lines = min(covered.lines, stream.most_bytes / line + 1)
+        return covered._replace(lines=lines, runs=min(covered.runs, lines))
+
+
+def _without_repeats(areas: list[_Area], loop: Loop) -> tuple[list[_Area], list[tuple[_Area, _Area]]]:
+    """Parts of one iteration may cover the same elements. The largest stands for them, and the others come with it."""
+    around: list[Loop] = [loop]
+    while around[-1].parent is not None:
+        around.append(around[-1].parent)
+    groups: dict[Hashable, list[list[_Area]]] = {}
+    for area in areas:
+        stream = area.stream
+        way = stream if stream.is_computed and math.isinf(stream.most_bytes) else stream.array
+        alike = groups.setdefault((way, *(stream.strides.get(x) for x in around)), [])
+        group = next((group for group in alike if _overlap(group[0], area)), None)
+        if group is None:
+            alike.append([area])
+        else:
+            group.insert(0 if area.covered.lines > _CLEARLY_LARGER * group[0].covered.lines else len(group), area)
+    kept, repeated = [], []
+    for first, *others in (group for alike in groups.values() for group in alike):
+        first.writes |= any(other.writes for other in others)
+        kept.append(first)
+        repeated += [(other, first) for other in others]
+    return kept, repeated
+
+
+def _overlap(one: _Area, other: _Area) -> bool:
+    shared = min(one.start + one.covered.span, other.start + other.covered.span) - max(one.start, other.start)
+    return 2 * shared > min(one.covered.span, other.covered.span)

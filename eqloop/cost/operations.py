@@ -1,0 +1,60 @@
+"""Which part of a core each op needs, and how long its result takes."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from functools import cache
+
+from eqloop.cost.target import Target
+
+NAN_AWARE = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")
+_INLINE_MATH = ("absf", "absi", "fma", "floor", "ceil", "trunc", "copysign", "roundeven")
+_RESIZING = ("extsi", "extui", "trunci", "extf", "truncf")
+
+
+class Unit(Enum):
+    FREE = auto()  # folded into another instruction
+    LOAD = auto()
+    STORE = auto()
+    INTEGER = auto()  # a scalar op, on ports of its own
+    SIMPLE = auto()
+    ADD = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    SHUFFLE = auto()
+    CALL = auto()
+    OPAQUE = auto()  # the model cannot see into it, and LLVM does not vectorize around it
+
+
+@cache
+def unit_of(name: str, element: str, is_vector: bool) -> tuple[Unit, int]:
+    """Of an elementwise op on that type, with the number of instructions that it becomes."""
+    dialect, _, op = name.partition(".")
+    is_float = element.startswith(("f", "bf"))
+    if op in ("divf", "sqrt", "rsqrt"):
+        return Unit.DIVIDE, 2 if op == "rsqrt" else 1
+    if op == "remf" or (dialect == "math" and op not in _INLINE_MATH):
+        return Unit.CALL, 1
+    if "div" in op or "rem" in op:
+        return Unit.DIVIDE, 4 if is_vector else 1  # no core divides vectors of integers
+    if name in NAN_AWARE:
+        return Unit.SIMPLE, 4
+    if op in ("mulf", "fma") or (op == "muli" and is_vector):
+        return Unit.MULTIPLY, 3 if element in ("i64", "index") else 1
+    if op in ("addf", "subf"):
+        return Unit.ADD, 1
+    if op in _RESIZING:
+        return (Unit.SHUFFLE, 1) if is_vector or is_float else (Unit.FREE, 0)
+    if is_vector or is_float:
+        return Unit.SIMPLE, 1
+    return Unit.INTEGER, 2 if op.startswith(("min", "max")) else 1
+
+
+def latency_of(unit: Unit, instructions: float, target: Target) -> float:
+    if unit is Unit.ADD:
+        return target.add_latency
+    if unit is Unit.MULTIPLY:
+        return target.multiply_latency
+    if unit in (Unit.DIVIDE, Unit.CALL):
+        return target.divide_latency
+    return 0.0 if unit in (Unit.FREE, Unit.LOAD, Unit.STORE) else instructions
