@@ -68,7 +68,7 @@ def explore(
     """The variants of each nest."""
     options, module, found = options or Options(), parse(program), []
     options.hints.check([module])
-    sites = Sites.of(module).select(nest)
+    sites = Sites.of(module, options.style).select(nest)
     for site in sites:
         found.append(Variants(Search(site.facts(options.style), options), cost))
         if progress is not None:
@@ -78,7 +78,8 @@ def explore(
 
 def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:
     """What `optimize` chooses for each nest, and why."""
-    options, sites = options or Options(), Sites.of(parse(program))
+    options = options or Options()
+    sites = Sites.of(parse(program), options.style)
     options.hints.check([sites.module])
     return [explain_region(site.facts(options.style), options) for site in units(sites, sites.select(nest), options)]
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from eqloop.loops.model import LoopOps
 from eqloop.loops.purity import ALLOCATIONS, VIEWS, underlying
 from eqloop.mlir.ir import Operation, Value
-from eqloop.mlir.types import Shaped, scalar_bits, shaped
+from eqloop.mlir.types import Shaped, complex_part, scalar_bits, shaped
 
 # LLVM pads any other width in a way that depends on the machine: an i320 takes 40 bytes or 48.
 _UNPADDED_BITS = (1, 8, 16, 32, 64, 128)
@@ -40,7 +40,7 @@ class Aliasing:
             return Apart.PROVEN
         if self.assume_no_alias and _are_unrelated(*origins):
             return Apart.PROVEN
-        is_checked = first is not second and self._is_measurable(first) and self._is_measurable(second)
+        is_checked = first is not second and self.is_measurable(first) and self.is_measurable(second)
         return Apart.CHECKED if is_checked else Apart.UNKNOWN
 
     def injective(self, memref: Value) -> Apart:
@@ -53,9 +53,21 @@ class Aliasing:
             inherited = self.injective(op.operands[0]) if op.start > _start(op.operands[0]) else Apart.UNKNOWN
             if inherited is Apart.PROVEN or self.region.defines(memref):
                 return inherited
-        return Apart.CHECKED if self._is_measurable(memref) else Apart.UNKNOWN
+        return Apart.CHECKED if self.is_measurable(memref) else Apart.UNKNOWN
 
-    def _is_measurable(self, memref: Value) -> bool:
+    def stride_source(self, memref: Value) -> Value | None:
+        """If its last stride is known only at run time: the memref from outside the region that has the same one."""
+        type_, op = shaped(memref.type), memref.definer
+        if type_ is None or type_.layout != "strided" or type_.strides[-1:] != (None,):
+            return None
+        if op is None or not self.region.defines(memref):
+            return memref if self.is_measurable(memref) else None
+        keeps_rows = (
+            op.name == "memref.subview" and op.properties["strides"][-1] == 1 and op.properties["sizes"][-1] != 1
+        )
+        return self.stride_source(op.operands[0]) if keeps_rows else None
+
+    def is_measurable(self, memref: Value) -> bool:
         type_ = shaped(memref.type)
         if not self.may_check or type_ is None or self.region.defines(memref):
             return False
@@ -63,8 +75,9 @@ class Aliasing:
 
 
 def element_bytes(type_: Shaped) -> int | None:
-    bits = scalar_bits(type_.element)
-    return max(1, bits // 8) if bits in _UNPADDED_BITS else None
+    part = complex_part(type_.element)
+    bits = scalar_bits(part or type_.element)
+    return max(1, bits // 8) * (2 if part else 1) if bits in _UNPADDED_BITS else None
 
 
 def local_allocation(memref: Value) -> Operation | None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
@@ -12,11 +12,13 @@ from eqloop.analysis import isl
 from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.effects import Access, Effects
 from eqloop.analysis.iterations import NotAffineError
+from eqloop.analysis.liberties import Liberties, Liberty
+from eqloop.analysis.linear import Linear
 from eqloop.analysis.meetings import Meetings
 from eqloop.analysis.reductions import is_exact
 from eqloop.analysis.variation import Variation
 from eqloop.analysis.wrapping import Wrapping
-from eqloop.loops.model import Cell, Loop, Region, Run, Yield, shared_loops
+from eqloop.loops.model import BUFFERIZE_FIRST, LOADS, STORES, Cell, Loop, Region, Run, Yield, shared_loops
 from eqloop.mlir.ir import Value
 
 _MOST_EXACT_PAIRS = 600
@@ -43,6 +45,8 @@ class Dependence:
     pairs: str  # an isl relation, from the source's iteration to the sink's
     cause: str  # {} stands for the carrier's name
     is_reduction: bool = False  # the terms of a parallel loop's sum, which are added in order though it is parallel
+    liberty: Liberty = Liberty.NONE
+    accesses: tuple[Access, ...] = ()  # if it is through memory
 
     @property
     def directions(self) -> Sequence[tuple[isl.Signs, ...]]:
@@ -83,7 +87,10 @@ class Dependences:
         aliasing: Aliasing,
         meetings: Meetings,
         wrapping: Wrapping,
+        coordinates: Mapping[Access, tuple[Linear, ...]],
+        liberties: Liberties,
     ) -> None:
+        self._coordinates, self._liberties = coordinates, liberties
         self._region, self._effects, self._variation = region, effects, variation
         self._aliasing, self._meetings, self._wrapping = aliasing, meetings, wrapping
         self.carried_by = cache(self._carried_by)
@@ -157,8 +164,11 @@ class Dependences:
             [(End(run, x), assigns) for run in runs for x, assigns in uses.get(run, ())] for runs in (firsts, seconds)
         )
         cause = f"{cell.name} is carried from one iteration of {{}} to the next"
+        cause += f"; {BUFFERIZE_FIRST}" if cell.type.startswith("tensor") else ""
+        liberty = self._liberties.of_cell(cell) if carrier else Liberty.NONE
         for source, assigns in sorted(sources, key=lambda use: not use[1]):
-            yield from (self._always(source, sink, carrier, cause) for sink, other in sinks if assigns or other)
+            for sink in (sink for sink, other in sinks if assigns or other):
+                yield replace(self._always(source, sink, carrier, cause), liberty=liberty)
 
     def _through_memory(self, firsts: Sequence[Run], seconds: Sequence[Run], carrier: Loop | None) -> list[Dependence]:
         if unknown := next((op for run, op in self._effects.unknown.items() if run in firsts or run in seconds), None):
@@ -191,20 +201,33 @@ class Dependences:
     def _meeting(self, source: Access, sink: Access, ends: tuple[End, End], carrier: Loop | None) -> Dependence:
         outer = shared_loops(source.run, sink.run) if carrier is None else carrier.path[:-1]
         is_comparable = source.memref is sink.memref and self._variation.of(source.memref).issubset(outer)
-        equal = []
+        equal, is_sure = [], False
         if is_comparable and self._aliasing.injective(source.memref) is not Apart.UNKNOWN:
             axes = enumerate(zip(source.subscripts or (), sink.subscripts or (), strict=False))
             equal = [pair for axis, pair in axes if self._wrapping.compares_exactly(source, sink, axis)]
-        first, second = (
-            f"the {'store' if access.writes else 'load'} at line {self._region.line_of(access.op)}"
-            for access in (source, sink)
-        )
-        verb = "touches" if is_comparable and len(equal) == len(source.subscripts or ()) > 0 else "may touch"
+            is_sure = (
+                source.subscripts is not None and sink.subscripts is not None and len(equal) == len(source.subscripts)
+            )
+            equal += zip(self._coordinates.get(source, ()), self._coordinates.get(sink, ()), strict=False)
+        equal += self._liberties.last_indices(source) if source is sink else []
+        first, second = (f"the {_kind(x)} at line {self._region.line_of(x.op)}" for x in (source, sink))
+        is_sure = is_sure and all(map(self._is_certain, (source, sink)))
+        verb = "touches" if is_sure else "may touch"
         cause = f"{first} {verb} an element that {'it' if source.op is sink.op else second} uses{_LATER}"
-        return Dependence(*ends, carrier, self._meetings.of((source.run, sink.run), carrier, equal), cause)
+        pairs = self._meetings.of((source.run, sink.run), carrier, equal)
+        liberty = self._liberties.of_accesses(source, sink, carrier) if carrier else Liberty.NONE
+        return Dependence(*ends, carrier, pairs, cause, liberty=liberty, accesses=(source, sink))
+
+    def _is_certain(self, access: Access) -> bool:
+        """Whether it always runs, and isl knows where."""
+        return not access.conditional and all(self._meetings.is_affine(x, access.run) for x in access.subscripts or ())
 
     def _always(self, source: End, sink: End, carrier: Loop | None, cause: str) -> Dependence:
         return Dependence(source, sink, carrier, self._meetings.of((source.run, sink.run), carrier), cause)
+
+
+def _kind(access: Access) -> str:
+    return f"'{access.op.name}'" if access.op.name not in LOADS + STORES else "store" if access.writes else "load"
 
 
 @lru_cache(maxsize=8192)

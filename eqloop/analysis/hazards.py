@@ -2,47 +2,14 @@
 
 from __future__ import annotations
 
+from eqloop.analysis.conditions import guards_of
 from eqloop.analysis.linear import Linear
+from eqloop.analysis.poison import may_be_poison
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.analysis.values import ValueBounds
-from eqloop.loops.headers import is_loop
 from eqloop.loops.model import Loop
-from eqloop.loops.purity import divides_safely, is_pure
-from eqloop.mlir.ir import Operation, Value
-from eqloop.mlir.types import integer_bits
-from eqloop.mlir.validate import constant, rank
+from eqloop.loops.purity import divides_safely
 
 _QUICK_TRIPS = 2**20  # so many idle iterations pass unnoticed
-_SHIFTS = ("shli", "shrsi", "shrui", "shl", "shrs", "shru")
-
-
-def may_be_poison(bounds: ValueBounds, values: list[Value]) -> bool:
-    """A function's arguments, and what unknown ops give, are taken to be sound."""
-    pending, seen = list(values), set(values)
-    while pending:
-        value = pending.pop()
-        op = value.owner
-        if op is None or not op.known or op.name in ("func.func", "memref.dim", "tensor.dim"):
-            continue
-        if value.block is not None and is_loop(op) and value in op.body.arguments[: rank(op)]:
-            continue
-        if not is_pure(op) or _makes_poison(bounds, op):
-            return True
-        pending += [operand for operand in op.operands if operand not in seen]
-        seen.update(op.operands)
-    return False
-
-
-def _makes_poison(bounds: ValueBounds, op: Operation) -> bool:
-    flags, name = op.properties.get("flags", frozenset()), op.name.partition(".")[2]
-    bits = integer_bits(op.results[0].type) or 64
-    if name in _SHIFTS:
-        return bool(flags) or constant(op.operands[1]) not in range(bits)
-    if flags == {"nsw"} and name in ("addi", "subi", "muli"):
-        left, right = map(bounds.exact, op.operands)
-        form: Linear = left * right if name == "muli" else left + right if name == "addi" else left - right
-        return not form.fits(bits)
-    return bool(flags) or name.startswith("fpto") or op.name.startswith("tensor.")
 
 
 def faults_when_counted(analysis: RegionAnalysis, loop: Loop) -> bool:
@@ -84,6 +51,13 @@ def is_testable(analysis: RegionAnalysis, loop: Loop) -> bool:
 
 def hoisting_obstacle(analysis: RegionAnalysis, outer: Loop, inner: Loop, joined: bool) -> str | None:
     """Where `outer` is testable, the emitter puts that test around `inner`."""
+    if analysis.region.is_rewritten and analysis.extent(inner).most > _QUICK_TRIPS:
+        # The normal form may have moved a branch into the loop, and the original may skip a very long range.
+        for guard in map(
+            analysis.variation.of, guards_of(analysis.region, (x for run in inner.runs for x in run.items))
+        ):
+            if outer in guard and inner not in guard:
+                return f"{inner} runs only under a condition that depends on {outer}"
     if analysis.extent(outer).fewest > 0 or is_testable(analysis, outer):
         return None
     for loop in inner.path[len(outer.path) :]:

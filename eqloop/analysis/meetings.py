@@ -79,6 +79,15 @@ class Meetings:
             constraints = [f"exists ({', '.join(map(spell, hidden.values()))} : {' and '.join(constraints)})"]
         return relation(sources, sinks, constraints)
 
+    def is_affine(self, subscript: Linear, run: Run) -> bool:
+        """Whether a relation says exactly where it points."""
+        indices = {loop: named("i") for loop in run.loop.path if loop in self._iterations.affine}
+        try:
+            self._iterations.translate(subscript, indices)
+        except NotAffineError:
+            return False
+        return True
+
     def _range(self, loop: Loop) -> Iterator[tuple[Linear, str, Linear]]:
         extent, index = self._bounds.extent(loop.header), self._bounds.exact(loop.header.index)
         yield from ((bound, "<=", index) for bound in extent.lower)

@@ -34,6 +34,16 @@ def is_exact(cell: Cell) -> bool:
     return len(operations) == 1 and set(operations[0].operands) == arguments and reassociates(operations[0])
 
 
+def combiner_of(cell: Cell) -> str | None:
+    """The name of the op, if the reduction is one op that may be regrouped."""
+    if not is_exact(cell):
+        return None
+    if not isinstance(cell.reducer, Region):
+        return COMBINERS[cell.reducer or ""]
+    first, *others = cell.reducer.blocks[0].operations
+    return first.name if len(others) == 1 else None
+
+
 def reassociates(op: Operation) -> bool:
     return may_regroup(op.name, op.properties.get("flags", frozenset()))
 

@@ -5,29 +5,45 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
-from eqloop.analysis.aliasing import Aliasing
+from eqloop.analysis.accumulators import Accumulator, find_accumulators
+from eqloop.analysis.aliasing import Aliasing, Apart
+from eqloop.analysis.conditions import Conditions
+from eqloop.analysis.delinearization import Delinearization
 from eqloop.analysis.dependences import Dependences
 from eqloop.analysis.effects import Effects, find_effects
+from eqloop.analysis.extremes import Extremes
 from eqloop.analysis.iterations import Iterations
+from eqloop.analysis.liberties import Liberties
 from eqloop.analysis.meetings import Meetings
 from eqloop.analysis.trips import Extent
 from eqloop.analysis.values import ValueBounds
 from eqloop.analysis.variation import Variation
+from eqloop.analysis.widening import Widening
 from eqloop.analysis.wrapping import Wrapping
 from eqloop.loops.affine_scope import AffineScope
 from eqloop.loops.model import Loop, Region
-from eqloop.mlir.ir import Operation
+from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.types import STORABLE, shaped
 
 
 class RegionAnalysis:
-    """`portable` code has no vectors, no views and no checks of pointers, for back ends that lower none."""
+    """`portable` code has no vectors, no views and no checks of pointers, for back ends that lower none.
+
+    `literal` code copies the source's ops, so nothing is assumed that only a check of sizes could establish.
+    """
 
     def __init__(
-        self, region: Region, bounds: ValueBounds, assume_no_alias: bool = False, portable: bool = False
+        self,
+        region: Region,
+        bounds: ValueBounds,
+        assume_no_alias: bool = False,
+        portable: bool = False,
+        literal: bool = False,
     ) -> None:
         self.region = region
         self.bounds = bounds
         self.portable = portable
+        self.literal = literal
         self.aliasing = Aliasing(region.ops, assume_no_alias, may_check=not portable)
 
     def extent(self, loop: Loop) -> Extent:
@@ -35,7 +51,43 @@ class RegionAnalysis:
 
     @cached_property
     def effects(self) -> Effects:
-        return find_effects(self.region, self.bounds)
+        return find_effects(self.region, self.bounds, None if self.literal else self.widening)
+
+    @cached_property
+    def extremes(self) -> Extremes:
+        return Extremes(self.region, self.bounds)
+
+    @cached_property
+    def widening(self) -> Widening:
+        """It is complete once the effects are known."""
+        return Widening(self.region, self.bounds, self.extremes)
+
+    @cached_property
+    def delinearization(self) -> Delinearization:
+        return Delinearization(self.region, self.effects, self.extremes)
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(self.region, self.bounds, self.extremes)
+
+    @cached_property
+    def accumulators(self) -> list[Accumulator]:
+        return find_accumulators(self.region, self.effects)
+
+    def is_erratic(self, test: Value) -> bool:
+        """Whether the condition follows the data, and so may be hard to predict."""
+        return bool(self.variation.of(test)) and self.conditions.formula(test) is None
+
+    def are_apart(self, first: Value, second: Value) -> bool:
+        """Behind the run-time check."""
+        return self.aliasing.apart(first, second) is not Apart.UNKNOWN
+
+    def has_dense_rows(self, memref: Value) -> bool:
+        """Whether a vector can be loaded from it, if need be behind a check of its last stride."""
+        type_ = shaped(memref.type)
+        if type_ is None or type_.element not in STORABLE:
+            return False
+        return type_.strides[-1:] == (1,) or self.aliasing.stride_source(memref) is not None
 
     @cached_property
     def variation(self) -> Variation:
@@ -43,7 +95,7 @@ class RegionAnalysis:
 
     @cached_property
     def lane_variation(self) -> Variation:
-        return Variation(self.region, self.effects)
+        return Variation(self.region, self.effects, self.accumulators)
 
     @cached_property
     def dependences(self) -> Dependences:
@@ -57,7 +109,11 @@ class RegionAnalysis:
     def _dependences(self, aliasing: Aliasing) -> Dependences:
         meetings = Meetings(self.iterations, self.bounds, self.variation)
         wrapping = Wrapping(self.region, self.bounds, self.variation)
-        return Dependences(self.region, self.effects, self.variation, aliasing, meetings, wrapping)
+        coordinates = self.delinearization.coordinates if aliasing.may_check else {}
+        liberties = Liberties(self.region, self.effects, self.bounds, self.variation, self.accumulators)
+        return Dependences(
+            self.region, self.effects, self.variation, aliasing, meetings, wrapping, coordinates, liberties
+        )
 
     @cached_property
     def iterations(self) -> Iterations:
@@ -82,5 +138,7 @@ class Analyses:
             self._bounds[scope] = ValueBounds(scope)
         return self._bounds[scope]
 
-    def of(self, region: Region, assume_no_alias: bool = False, portable: bool = False) -> RegionAnalysis:
-        return RegionAnalysis(region, self.bounds(region.ops[0]), assume_no_alias, portable)
+    def of(
+        self, region: Region, assume_no_alias: bool = False, portable: bool = False, literal: bool = False
+    ) -> RegionAnalysis:
+        return RegionAnalysis(region, self.bounds(region.ops[0]), assume_no_alias, portable, literal)

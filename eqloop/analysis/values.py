@@ -18,8 +18,8 @@ from eqloop.mlir.types import integer_bits, shaped
 from eqloop.mlir.validate import constant
 
 _MOST_ATOMS = 24
-_SIGNED_CASTS = ("arith.index_cast", "arith.extsi", "arith.trunci", "index.casts")
-_UNSIGNED_CASTS = ("arith.index_castui", "arith.extui", "index.castu")
+SIGNED_CASTS = ("arith.index_cast", "arith.extsi", "arith.trunci", "index.casts")
+UNSIGNED_CASTS = ("arith.index_castui", "arith.extui", "index.castu")
 _RING = {"add": "+", "sub": "-", "mul": "*"}
 
 
@@ -119,7 +119,7 @@ class ValueBounds:
             type_, axis = shaped(op.operands[0].type), inputs[1].number
             size = dict(enumerate(type_.shape)).get(-1 if axis is None else axis) if type_ else None
             return Linear.of(Symbol(0, value=result)) if size is None else Linear(size)
-        if op.name in _SIGNED_CASTS + _UNSIGNED_CASTS:
+        if op.name in SIGNED_CASTS + UNSIGNED_CASTS:
             return self._cast(op, inputs[0], bits)
         if name == "shl" and inputs[1].number in range(bits - 1):
             return self._ring(op, "*", [inputs[0], Linear(1 << inputs[1].constant)], bits)
@@ -138,7 +138,7 @@ class ValueBounds:
 
     def _cast(self, op: Operation, source: Linear, bits: int) -> Linear:
         result = op.results[0]
-        if op.name in _UNSIGNED_CASTS and source.low < 0:
+        if op.name in UNSIGNED_CASTS and source.low < 0:
             width = integer_bits(op.operands[0].type) or 64
             return Linear.of(Symbol(0, 2**width - 1, value=result)) if width < bits else self._symbol(result)
         if not source.fits(bits):

@@ -9,8 +9,8 @@ from eqloop.cost.operations import Unit
 from eqloop.cost.target import Target
 
 ADDRESS_REGISTERS = 11  # left for pointers, beside counters and bounds
-_CALL_CYCLES = 8
-_OPAQUE_CYCLES = 2
+# Nothing tells how a branch goes. One that follows random data loses over twice as much, and a steady one nothing.
+_SERIAL_CYCLES = {Unit.CALL: 16, Unit.OPAQUE: 2, Unit.BRANCH: 3}
 _CHAIN_DELAY = 0.2
 _DECODED_INSTRUCTIONS = 4096  # that a core keeps ready; it decodes a longer loop again in each iteration
 _DECODE_CYCLES = 0.25
@@ -48,8 +48,8 @@ class Mix:
             self.loads += turns
         elif unit is Unit.STORE:
             self.stores += turns
-        elif unit in (Unit.CALL, Unit.OPAQUE):
-            self.serial += instructions * (_CALL_CYCLES if unit is Unit.CALL else _OPAQUE_CYCLES)
+        elif unit in _SERIAL_CYCLES:
+            self.serial += instructions * _SERIAL_CYCLES[unit]
         elif unit is not Unit.INTEGER:
             self.arithmetic += turns
             self.adds += turns if unit is Unit.ADD else 0

@@ -63,11 +63,12 @@ def evaluate(expression: Linear, variable: Callable[[Atom], Samples]) -> Samples
 
 
 class Sizes:
-    """Without a hint, a bound is as large as the dimensions that its loop subscripts, a step is 1, and all else 0."""
+    """Without a hint, a bound is as large as the dimensions that its loop subscripts, a step is 1, and most else 0."""
 
     def __init__(self, analysis: RegionAnalysis, hints: Hints) -> None:
         self._analysis, self._hints = analysis, hints
         self._values: dict[Atom, Samples] = {}
+        self._unknown: set[Atom] = set()
         self._needed: dict[tuple[Value, int], int] = {}  # of each dimension, where the hints tell it
         self.trips: dict[str, Samples] = {}
         self.guessed: set[str] = set()  # the innermost loops of whose length nothing is known
@@ -82,6 +83,20 @@ class Sizes:
                 self._values[free[0][0]] = _within(spread(rooms[loop] // free[0][1] or 1), free[0][0])
         for loop in loops:
             self._enter(loop, rooms[loop])
+        for pitch in self._pitches():
+            self._values[pitch] = _within([TYPICAL_SIZE] * len(POINTS), pitch)
+
+    def _pitches(self) -> list[Atom]:
+        """The values that subscripts are multiplied by, if no loop tells how large they are."""
+        forms = [form for access in self._analysis.effects.all() for form in access.subscripts or ()]
+        products = [x for form in forms for x in form.atoms() if isinstance(x, Compound) and x.kind == "mul"]
+        found = [x for product in products for x in Linear.of(product).variables() if self._is_free(x)]
+        return [x for x in found if x not in self._values or x in self._unknown]
+
+    def is_unknown(self, value: Value) -> bool:
+        """Whether its samples are only a default."""
+        self.of(value)
+        return not self._unknown.isdisjoint(self._analysis.bounds.exact(value).variables())
 
     def of(self, value: Value) -> Samples:
         return evaluate(self._analysis.bounds.exact(value), self._variable)
@@ -101,6 +116,7 @@ class Sizes:
     def _variable(self, atom: Atom) -> Samples:
         if atom not in self._values:
             given = self._hints.number(atom.value) if isinstance(atom, Symbol) else None
+            self._unknown.update([atom] if given is None else [])
             self._values[atom] = _within([given or 0] * len(POINTS), atom)
         return self._values[atom]
 

@@ -105,5 +105,5 @@ def _joint_speedup(decisions: list[Decision]) -> float:
 
 def _decider(source: Source, tasks: list[tuple[slice, bool]], options: Options) -> Callable[[int], _Plan]:
     """Runs in a worker, which reads the file for itself."""
-    sites = Sites.of(read(source))
+    sites = Sites.of(read(source), options.style)
     return lambda task: _decide(sites, sites.joined(sites.all[tasks[task][0]]), tasks[task][1], options)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
-from eqloop.driver.application import apply_decisions
+from eqloop.driver.application import apply_decisions, for_schedules
 from eqloop.driver.chunks import split_chunks
 from eqloop.driver.decisions import Progress, decide_all
 from eqloop.driver.modes import Modes, Planner
@@ -92,13 +92,15 @@ def optimize_file(module: Module | Source, request: Request, marker: str | None 
 
 def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimized) -> tuple[str, list[Entry]]:
     source, entries = module.source, []
-    sites = Sites.of(module)
+    sites = Sites.of(module, request.style)
     remarks = list(sites.remarks)
     for number, decide in enumerate(_rounds(request, chunk), 1):
         if sites.module.source is not source:
-            sites = Sites.of(read(source))
+            sites = Sites.of(read(source), request.style)
         decisions = decide(sites)
         is_scheduled = request.schedule is not None or request.replay is not None
+        if is_scheduled and (fitting := for_schedules(sites, decisions, request.options)) is not sites:
+            sites, decisions = fitting, decide(fitting)
         done = apply_decisions(sites, decisions, request.options, request.style, strict=is_scheduled)
         # Later rounds see other lines than the user's file has, so only the first one's places mean anything.
         remarks += done.remarks if sites.module is module else []

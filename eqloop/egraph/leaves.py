@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from eqloop.analysis.dependences import End
 from eqloop.egraph.terms import Binder, Let, Statements, Term, children
+from eqloop.loops.branches import with_arms
 from eqloop.loops.model import Item, Region, used_values
 from eqloop.mlir.ir import Operation
 
@@ -49,9 +50,9 @@ def items_of(end: End) -> list[Item]:
 
 
 def computed_by(end: End, region: Region) -> list[Operation]:
-    """Its ops, and those from elsewhere that are computed again for it."""
+    """Its ops, those in their arms, and those from elsewhere that are computed again for it."""
     items = items_of(end)
-    found = dict.fromkeys(item for item in items if isinstance(item, Operation))
+    found = dict.fromkeys(op for item in items if isinstance(item, Operation) for op in with_arms(item))
     for item in items:
         for op in (value.definer for value in used_values(item)):
             if op in region.recomputable and op not in found:

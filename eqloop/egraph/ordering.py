@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from eqloop.analysis.hazards import hoisting_obstacle
+from eqloop.analysis.liberties import Liberty
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.egraph.carried import Carried
 from eqloop.egraph.leaves import items_of, with_paths
@@ -62,9 +63,11 @@ def lockstep(subject: Subject, var: Var) -> str | None:
     for loop, found in subject.carried_by(var):
         latest, earliest = found.source.items.positions[-1], found.sink.items.positions[0]
         is_backwards = (found.source.number, latest) >= (found.sink.number, earliest)
-        if obstacle := _reversed_in_step(subject, loop, found, is_backwards):
+        if obstacle := _reversed_in_step(subject, loop, found, is_backwards and not found.dependence.liberty):
             return obstacle
-    return _reduction(subject.moving_with(var))
+    summed = {cell for one in subject.analysis.accumulators for cell in one.cells}
+    loops = [loop for loop in subject.moving_with(var) if not summed.issuperset(loop.cells)]
+    return next(filter(None, map(regrouping_obstacle, loops)), None) or _reduction(loops)
 
 
 def separable(subject: Subject, var: Var, run: int, statement: int) -> str | None:
@@ -110,6 +113,8 @@ def _reduction(loops: list[Loop]) -> str | None:
 
 def _crossing(subject: Subject, loop: Binder, found: Carried, inner: Binder, signs: frozenset[int]) -> str | None:
     # A parallel loop must not come to carry a dependence, in either direction.
+    if found.dependence.liberty is Liberty.ANY_ORDER:
+        return None
     if -1 in signs or (1 in signs and subject.sources(inner.var)[-1].parallel):
         where = "an earlier" if -1 in signs else "another"
         return f"{found.dependence.describe(label(loop))}, at {where} value of {label(inner)}"

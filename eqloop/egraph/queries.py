@@ -115,11 +115,12 @@ def egglog_rules(rule: Rule, name: str) -> Iterator[str]:
     searched = [listed("Searched", x.items[2]) for x in rule.patterns.values() if x.head == "For" and len(x.items) > 2]
     for number, trial in enumerate(rule.trials, 1):
         trying = listed("Trying", quoted(rule.family), quoted(trial.stage))
-        # A pattern that uses the step's arguments has to wait for them.
+        # A pattern that uses the step's arguments, or what is worked out from them, has to wait for them.
         given = listed("", *(x for x in trial.premises if x.head in SIGNATURES)).variables() & arguments
-        early, late = (
-            [x for x in patterns if given.isdisjoint(x.variables()) is is_early] for is_early in (True, False)
-        )
+        early, late = list[Form](), list[Form]()
+        for pattern in patterns:
+            (early if given.isdisjoint(pattern.variables()) else late).append(pattern)
+            given |= listed("", *late).variables() - listed("", *early).variables()
         query = Query(rule, [trying, *early, *searched, *trial.premises, *late])
         yield from _with_questions(query, [offer], f"{name} try {number}")
 

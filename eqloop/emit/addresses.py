@@ -3,42 +3,66 @@
 from __future__ import annotations
 
 import math
+import re
+from dataclasses import replace
+from functools import cache
 
 from eqloop.analysis.bands import axis_of
 from eqloop.analysis.effects import Access
+from eqloop.analysis.extremes import Requirement
 from eqloop.analysis.linear import Linear
+from eqloop.analysis.speculation import safety_of
 from eqloop.emit.affine_forms import index_value, inline, is_affine
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Address, Load, Name, Store, Text, commas
 from eqloop.emit.copies import Copier
+from eqloop.emit.guard import inside_conditions, unit_stride_condition
 from eqloop.emit.lanes import Lane
+from eqloop.emit.lanewise import splat, vector_type
+from eqloop.emit.layouts import Layout, dimension, layout_of, sizes_of
 from eqloop.mlir.types import shaped
 
 
-def vector_type(width: int, element: str | None) -> str:
-    return f"vector<{width}x{element}>"
-
-
 class Memory:
-    def __init__(self, copier: Copier) -> None:
+    """With `unit_strides`, each last stride that is known only at run time is checked to be 1."""
+
+    def __init__(self, copier: Copier, unit_strides: bool) -> None:
+        self._unit_strides = unit_strides
         self._copier = copier
         self._builder = copier.builder
-        self.row_checks: list[Name] = []  # what flattening takes for granted about run-time sizes
+        self.checks: list[Name] = []  # what the addresses take for granted
+        self.requirements: list[Requirement] = []  # likewise
+        self.speculates = cache(self._speculates)
+
+    def _speculates(self, load: Access) -> bool:
+        """Whether it may also run where its branch is not taken."""
+        if (safety := safety_of(self._copier.analysis, load)) is None:
+            return False
+        self.checks += inside_conditions(self._copier, load.memref, safety.highest)
+        self.requirements.append(safety.needed)
+        return True
 
     def load(self, address: Address) -> Name:
         value = self._builder.name(address.source.op.results[0].base[1:], address.type)
         self._builder.add(Load(address, value))
         return value
 
-    def store(self, address: Address, value: Name) -> None:
-        self._builder.add(Store(address, value))
+    def store(self, address: Address, value: Name, when: Name | None = None) -> None:
+        self._builder.add(Store(address, value, when))
 
     def address(self, access: Access, lane: Lane, width: int | None = None, mask: Name | None = None) -> Address:
         """One element, or a vector of that width."""
         subscripts = [self._copier.linear(subscript, lane) for subscript in access.subscripts or ()]
         memref, subscripts = self._flatten(access, lane, subscripts)
-        return address_at(self._builder, access, memref, tuple(subscripts), width, mask)
+        analysis = self._copier.analysis
+        if self._unit_strides and (source := analysis.aliasing.stride_source(access.memref)):
+            self.checks.append(unit_stride_condition(self._copier, source))
+            memref = self._with_unit_stride(memref)
+        address = address_at(self._builder, access, memref, tuple(subscripts), width, mask)
+        if not analysis.aliasing.may_check or not (coordinates := analysis.delinearization.coordinates.get(access)):
+            return address
+        return replace(address, coordinates=tuple(self._copier.linear(form, lane) for form in coordinates))
 
     def _flatten(self, access: Access, lane: Lane, subscripts: list[Linear]) -> tuple[Name, list[Linear]]:
         copier, container = self._copier, shaped(access.memref.type)
@@ -51,8 +75,8 @@ class Memory:
             joined.add(axis)
             if container.shape[axis] is None:
                 columns = copier.linear(copier.analysis.extent(loop).upper[0], lane)
-                size = dimension(copier, memref, axis)
-                self.row_checks.append(self._builder.compare("eq", size, compute(self._builder, columns)))
+                size = dimension(self._builder, memref, axis)
+                self.checks.append(self._builder.compare("eq", size, compute(self._builder, columns)))
         if not joined:
             return memref, subscripts
         groups: list[list[int]] = []
@@ -65,17 +89,25 @@ class Memory:
 
     def _collapsed(self, memref: Name, groups: list[list[int]]) -> Name:
         """As memref.collapse_shape gives it, but by an op that lowers without --expand-strided-metadata."""
-        container, lengths = shaped(memref.type), sizes_of(self._copier, memref)
+        container, lengths = shaped(memref.type), sizes_of(self._builder, memref)
         assert container is not None
         sizes = [math.prod((lengths[axis] for axis in group), start=Linear(1)) for group in groups]
         strides = [math.prod(sizes[axis + 1 :], start=Linear(1)) for axis in range(len(sizes))]
         shape = "".join("?x" if size.terms else f"{size.number}x" for size in sizes)
         type_ = f"memref<{', '.join(filter(None, [shape + container.element, container.memory_space]))}>"
-        listed_sizes, listed_strides = (
+        return self._view(memref, Layout(Linear(), sizes, strides), type_)
+
+    def _with_unit_stride(self, memref: Name) -> Name:
+        """MLIR would fold a memref.cast into the vector ops, and then refuse those."""
+        layout, type_ = layout_of(self._builder, memref), re.sub(r"\?(?= ?\])", "1", memref.type, count=1)
+        return self._view(memref, layout._replace(strides=[*layout.strides[:-1], Linear(1)]), type_)
+
+    def _view(self, memref: Name, layout: Layout, type_: str) -> Name:
+        offset, sizes, strides = (
             commas(compute(self._builder, x, hint="size") if x.terms else str(x.number) for x in numbers)
-            for numbers in (sizes, strides)
+            for numbers in ([layout.offset], layout.sizes, layout.strides)
         )
-        text: Text = [" to offset: [0], sizes: [", *listed_sizes, "], strides: [", *listed_strides, "]"]
+        text: Text = [" to offset: [", *offset, "], sizes: [", *sizes, "], strides: [", *strides, "]"]
         return self._builder.pure(
             memref.hint, type_, "memref.reinterpret_cast ", memref, *text, f" : {memref.type} to {type_}"
         )
@@ -98,27 +130,13 @@ def address_at(
     indices: list[Text] = [inline(builder, x) if affine else [index_value(builder, x, from_affine)] for x in subscripts]
     where: Text = [memref, "[", *commas(indices), "]"]
     location = f" {access.op.location}" * bool(access.op.location)
+    dialect = "affine" if affine else "memref" if width is None else "vector"
     load: Text
     if mask is not None:
-        zero = "0.0" if container.element.startswith("f") else "0"
-        filler = builder.pure("zero", type_, f"arith.constant dense<{zero}> : {type_}")
+        filler = splat(builder, 0, type_)
         types = f" : {memref.type}, {mask.type}, {type_}"
         load = ["vector.maskedload ", *where, ", ", mask, ", ", filler, f"{types} into {type_}{location}"]
-        store: tuple[Text, Text] = (["vector.maskedstore ", *where, ", ", mask, ", "], [types + location])
     else:
-        dialect = "affine" if affine else "memref" if width is None else "vector"
         types = (f" : {memref.type}" if width is None else f" : {memref.type}, {type_}") + location
         load = [f"{dialect}.load ", *where, types]
-        store = ([f"{dialect}.store "], [", ", *where, types])
-    return Address(access, memref, subscripts, width or 1, type_, mask, load, store)
-
-
-def sizes_of(copier: Copier, memref: Name) -> list[Linear]:
-    type_ = shaped(memref.type)
-    assert type_ is not None
-    return [Linear.of(dimension(copier, memref, at)) if n is None else Linear(n) for at, n in enumerate(type_.shape)]
-
-
-def dimension(copier: Copier, memref: Name, axis: int) -> Name:
-    builder = copier.builder
-    return builder.pure("size", "index", "memref.dim ", memref, ", ", builder.constant(axis), f" : {memref.type}")
+    return Address(access, memref, subscripts, width or 1, type_, mask, load, where, dialect)

@@ -37,20 +37,28 @@ class Builder:
         finally:
             self._open.pop()
 
+    @property
+    def block(self) -> Block:
+        return self._open[-1]
+
     def add(self, node: Node) -> None:
         self._open[-1].nodes.append(node)
 
     def name(self, hint: str, type_: str) -> Name:
         return Name(hint=hint, type=type_, level=self.level)
 
-    def pure(self, hint: str, type_: str, *text: str | Name, here: bool = False) -> Name:
-        """`here` is for an op that could fault if it ran earlier."""
-        return self.pure_results([(hint, type_)], list(text), here)[0]
+    def pure(self, hint: str, type_: str, *text: str | Name, here: bool = False, lazy: bool = False) -> Name:
+        """`here` is for an op that could fault if it ran earlier. A `lazy` one leaves a branch only to leave a loop."""
+        return self.pure_results([(hint, type_)], list(text), here, lazy)[0]
 
-    def pure_results(self, results: list[tuple[str, str]], text: Text, here: bool = False) -> list[Name]:
-        operands = names_in(text)
-        block = self._open[self.level if here else max((name.level for name in operands), default=0)]
-        key = tuple(text)
+    def pure_results(
+        self, results: list[tuple[str, str]], text: Text, here: bool = False, lazy: bool = False
+    ) -> list[Name]:
+        operands, key = names_in(text), tuple(text)
+        level = self.level if here else max((name.level for name in operands), default=0)
+        while lazy and level < self.level and self._open[level + 1].is_arm and key not in self._open[level].shared:
+            level += 1
+        block = self._open[level]
         if here:
             # Each arm of a case split must see the value that the split was made on, or the splitting never ends.
             block = next((outer for outer in self._open if key in outer.shared), block)

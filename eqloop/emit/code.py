@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -21,6 +21,7 @@ class Name(Variable):
     origin: Value | Linear | None = None  # what it is a copy of, or equals, for estimates of its size
     axes: tuple[int, ...] = ()  # of a collapsed view: those of the whole memref whose strides it has
     member: tuple[Name, int] | None = None  # as in `%group#1`
+    elements: Sequence[Name] = ()  # of a vector that was put together from them
     replacement: Name | None = None
 
     @property
@@ -84,7 +85,7 @@ class Extract(Line):
 
 @dataclass(frozen=True, eq=False)
 class Address:
-    """Where an element, or a run of them along the last axis, lies; and the ops that read and write it."""
+    """Where an element, or a run of them along the last axis, lies; and the op that reads it."""
 
     source: Access
     memref: Name
@@ -93,7 +94,9 @@ class Address:
     type: str
     mask: Name | None
     load: Text  # follows `%value = `
-    store: tuple[Text, Text]  # goes around the value
+    where: Text  # the memref with its subscripts
+    dialect: str
+    coordinates: tuple[Linear, ...] = ()  # the row and the column, if its last subscript is both
 
 
 @dataclass(eq=False)
@@ -106,6 +109,20 @@ class Load:
 class Store:
     address: Address
     value: Name
+    when: Name | None = None  # an i1, or a mask that lies within the address's own
+    is_whole: bool = False  # where `when` is off, the value is what the memory holds
+
+    @property
+    def text(self) -> Text:
+        address, is_masked = self.address, self.when is not None and self.when.type != "i1"
+        mask, location = self.when if is_masked else address.mask, f" {address.source.op.location}".rstrip()
+        if mask is not None:
+            types = f" : {address.memref.type}, {mask.type}, {address.type}"
+            text: Text = ["vector.maskedstore ", *address.where, ", ", mask, ", ", self.value, types + location]
+        else:
+            types = f" : {address.memref.type}" + (f", {address.type}" if address.dialect == "vector" else "")
+            text = [f"{address.dialect}.store ", self.value, ", ", *address.where, types + location]
+        return text if is_masked or self.when is None else ["scf.if ", self.when, " { ", *text, " }"]
 
 
 @dataclass(eq=False)
@@ -121,6 +138,7 @@ class Block:
     level: int
     nodes: list[Node] = field(default_factory=list)
     shared: dict[tuple[str | Name, ...], list[Name]] = field(default_factory=dict)  # pure ops already here
+    is_arm: bool = False  # of a branch of the source
 
 
 @dataclass(frozen=True)
@@ -148,6 +166,7 @@ class Repeat:
     guardable: bool  # the check ahead of the nest may take `runs` over
     carried: list[Carried] = field(default_factory=list)
     reduced: list[Name] = field(default_factory=list)
+    terms: list[tuple[Name, str | None]] = field(default_factory=list)  # of those, each with its op if it regroups
     is_remainder: bool = False
     has_copies: bool = False  # of a statement, in its body
 
@@ -162,7 +181,10 @@ class Branch:
     dialect: str
     arms: list[tuple[Block, list[Name]]]  # each with what it yields
     results: list[Name]
-    test: Linear | None = None  # of a case split: the first arm runs unless this is negative
+    test: Linear | None = None  # the first arm runs unless this is negative
+    # For a branch of the source: how often the first arm runs, if there is no such test to tell.
+    share: float | None = None
+    is_erratic: bool = False  # it follows the data
 
 
 Node: TypeAlias = Line | Load | Store | Repeat | Branch

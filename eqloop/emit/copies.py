@@ -11,12 +11,12 @@ from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Line, Name, Text
 from eqloop.emit.lanes import Lane
-from eqloop.emit.templates import template
 from eqloop.loops.model import LoopOps
 from eqloop.loops.purity import is_pure
 from eqloop.loops.regions import between
 from eqloop.mlir.ir import Mention, Operation, Value
 from eqloop.mlir.source import EqloopError
+from eqloop.mlir.templates import template
 
 # A known op spells the type of every operand but its subscripts and bounds, and only those are computed with.
 _UNSPELLED = "index"
@@ -37,10 +37,7 @@ class Copier:
         if not self.rewritten.defines(value):
             return self.outside(value)
         if cell := self.region.cell_of.get(value):
-            held = lane.owner(cell).cells[cell]
-            if held is None:
-                raise EqloopError(f"the reduction {cell.name} is used before it has a term")
-            return held
+            return lane.held(cell)
         found = lane.find(value)
         if isinstance(found, Linear):
             loop = self.region.loop_of[value]
@@ -92,7 +89,8 @@ class Copier:
     def share(self, op: Operation, lane: Lane) -> Name:
         """Copies a speculatable op to wherever it is computed least often."""
         (result,) = op.results
-        name = self.builder.pure(result.base[1:], result.type or "", *self.text(op, lane, op.items[0].start, op.end))
+        text, is_float = self.text(op, lane, op.items[0].start, op.end), "f" in (result.type or "")
+        name = self.builder.pure(result.base[1:], result.type or "", *text, lazy=is_float)
         lane.values[result] = self._bounded(name, result)
         return name
 
@@ -107,7 +105,11 @@ class Copier:
             name = self._defined(result, defined)
             name.is_dimension = any(used.is_dimension for used in inputs)
             lane.values[result] = self._bounded(name, result)
-        self.builder.add(Line(text, opaque=not is_pure(op) and op.name != "memref.alloca", size=op.size))
+        effects = self.analysis.effects
+        is_harmless = (
+            is_pure(op) or op.name == "memref.alloca" or (op in effects.reading_calls and op not in effects.accesses)
+        )
+        self.builder.add(Line(text, opaque=not is_harmless, size=op.size))
 
     def text(self, op: Operation, lane: Lane, start: int, end: int, defined: dict[Value, Name] | None = None) -> Text:
         """That span of the op, with fresh names for all that the op defines."""

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from eqloop.analysis.hazards import is_testable, must_be_reached
 from eqloop.analysis.linear import Linear, combine, never_exceeds
 from eqloop.egraph import terms
 from eqloop.egraph.leaves import end_of
 from eqloop.egraph.motion import Motion
-from eqloop.egraph.source import variable
-from eqloop.egraph.terms import For, Int, Jammed, Let, Term, Unrolled, Var, Vector
-from eqloop.egraph.vectors import masking_obstacle
+from eqloop.egraph.terms import For, Int, Jammed, Let, Term, Unrolled, Vector
+from eqloop.egraph.vectors import masking_obstacle, summed_along
 from eqloop.emit.affine_forms import UndecidedError, applied, at_least
-from eqloop.emit.code import Block, Branch, Name
-from eqloop.emit.lanes import Lane, Piece
+from eqloop.emit.arithmetic import compute
+from eqloop.emit.code import Branch, Name
+from eqloop.emit.lanes import Lane, Partial, Piece
+from eqloop.emit.lanewise import first_lanes
+from eqloop.emit.partials import Partials, partial_of
 from eqloop.emit.repeats import Repeats, Slots
+from eqloop.emit.skipping import Skipping
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
-from eqloop.emit.vectors import first_lanes
-from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
 
 
@@ -31,11 +31,12 @@ class Expander:
         self._builder = self._copier.builder
         self._spans = Spans(self._copier)
         self._repeats = Repeats(statements, self._spans, self.expand)
-        self._entered: list[Loop] = []  # those that the enclosing scf.if ops have found not to be empty
+        self._sums = Partials(self._copier, statements.memory)
+        self._skipping = Skipping(statements, self._spans, self._repeats, self.expand)
 
     def expand(self, term: Term, lanes: list[Lane]) -> None:
-        if isinstance(term, terms.Binder | Let) and (passed := self._passed_loop(term, lanes[0])):
-            self._if_entered(passed, term, lanes)
+        if isinstance(term, terms.Binder | Let) and (passed := self._skipping.passed_loop(term, lanes[0])):
+            self._skipping.unless_entered(passed, term, lanes)
         elif isinstance(term, terms.Statements):
             for lane in lanes:
                 self._statements.emit(end_of(term, self._copier.region), lane)
@@ -44,7 +45,12 @@ class Expander:
                 self.expand(part, lanes)
         elif isinstance(term, For):
             self._statements.comment(self._spans.loop(term.var).op)
-            self._loop(term, lanes)
+            if guard := self._skipping.guard(term, lanes[0]):
+                self._skipping.unless_guarded(guard, term, lanes)
+            elif partials := self._partials_around(term, lanes[0]):
+                self._summing_loop(partials, term, lanes)
+            else:
+                self._loop(term, lanes)
         elif isinstance(term, Unrolled):
             self._by_cases(term, lanes, lambda: self._unrolled(term, lanes))
         elif isinstance(term, Vector):
@@ -53,34 +59,40 @@ class Expander:
             assert isinstance(term, Jammed | Let)
             self._by_cases(term, lanes, lambda: self.expand(term.body, self._repeats.enter(term, lanes)))
 
-    def _passed_loop(self, term: terms.Binder | Let, lane: Lane) -> Loop | None:
-        """A loop that was around this one in the source, is not yet, and has to be known not to be empty."""
-        analysis, rewritten, var = self._copier.analysis, self._copier.rewritten, term.var
-        for loop in (analysis.region.loops[name] for name in var.loops):
-            passed = [
-                x for x in loop.path[:-1] if rewritten.defines(x.header.index) and lane.find(x.header.index) is None
-            ]
-            passed = [x for x in passed if not _is_bound_below(x, term, lane)]
-            needed = [at for at, x in enumerate(passed) if must_be_reached(analysis, x, loop, x.name in var.loops)]
-            # The test of one loop is itself defined only inside the loops around it.
-            for outer in passed[: max(needed, default=-1) + 1]:
-                if outer not in self._entered and not analysis.extent(outer).fewest and is_testable(analysis, outer):
-                    return outer
-        return None
+    def _partials(self, term: Vector) -> list[Partial]:
+        return [partial_of(*found) for found in summed_along(self._copier.analysis, term)]
 
-    def _if_entered(self, passed: Loop, term: Term, lanes: list[Lane]) -> None:
-        """All the term's statements were inside that loop, so it does nothing if the loop is empty."""
-        slots = Slots(self._copier.region, term, lanes)
-        test, before = self._spans.has_iteration(passed, lanes[0]), slots.names
-        self._entered.append(passed)
-        try:
-            with self._builder.nested() as block:
-                self.expand(term, lanes)
-        finally:
-            self._entered.pop()
-        arms = [(block, slots.names), (Block(block.level), before)]
-        slots.values = results = self._repeats.fresh(slots)
-        self._builder.add(Branch(["scf.if ", test], "scf", arms, results))
+    def _partials_around(self, term: For, lane: Lane) -> list[Partial]:
+        """Those that a loop over blocks of vectors can carry from one block to the next."""
+        body = term.body
+        if not isinstance(body, Vector) or lane.piece is not None or self._spans.loop(term.var).parallel:
+            return []
+        is_even = not isinstance(body.range.trips, int) or (body.range.trips > 0 and body.range.trips % body.lanes == 0)
+        return (
+            self._partials(body)
+            if is_even and term.var.kind in ("Blocks", "Pieces") and term.var.parts == (body.var,)
+            else []
+        )
+
+    def _summing_loop(self, partials: list[Partial], term: For, lanes: list[Lane]) -> None:
+        assert isinstance(term.body, Vector)
+        trips, width, builder = term.body.range.trips, term.body.lanes, self._builder
+        holders: dict[Lane, list[Lane]] = {}
+        entered: dict[Lane, Name | None] = {}
+        for lane in lanes:
+            count = self._spans.settled(self._spans.of(term.var, term.range, lane)).trips
+            if count.high > 0:
+                entered[lane] = (
+                    None if count.low > 0 else builder.compare("ne", compute(builder, count), builder.constant(0))
+                )
+                holders[lane] = [
+                    replace(lane.child(), part=x) for x in range(trips // width if isinstance(trips, int) else 1)
+                ]
+                self._sums.open(partials, lane, dict.fromkeys(holders[lane], width), entered[lane])
+        if holders:
+            self._loop(term, [holder for own in holders.values() for holder in own])
+        for lane, own in holders.items():
+            self._sums.close(lane, own, entered[lane])
 
     def _unrolled(self, term: Unrolled, lanes: list[Lane]) -> None:
         # Every copy is bound before any is emitted, since binding can call for a case split.
@@ -134,8 +146,14 @@ class Expander:
             return
 
         def in_pieces() -> None:
-            if pieces := [piece for lane in lanes for piece in self._pieces(term, lane)]:
-                self.expand(term.body, pieces)
+            pieces = {lane: own for lane in lanes if (own := self._pieces(term, lane))}
+            partials = self._partials(term) if lanes[0].part is None else []
+            for lane, own in pieces.items() if partials else ():
+                self._sums.open(partials, lane, {x: x.piece.width for x in own if x.piece}, None)
+            if pieces:
+                self.expand(term.body, [piece for own in pieces.values() for piece in own])
+            for lane, own in pieces.items() if partials else ():
+                self._sums.close(lane, own, None)
 
         self._by_cases(term, lanes, in_pieces)
 
@@ -148,9 +166,10 @@ class Expander:
         if step is None or (count is None and not capped and span.trips.high > term.lanes):
             raise EqloopError(f"a vector of {loop} needs a constant step, and a count that is constant or fits it")
         pieces = []
-        for start in range(0, term.lanes if count is None else count, term.lanes):
+        starts = range(0, term.lanes if count is None else count, term.lanes)
+        for start in starts if lane.part is None else starts[lane.part : lane.part + 1]:
             used = span.trips if count is None else Linear(min(term.lanes, count - start))
-            width = used.number or term.lanes
+            width = used.number if used.number and lane.part is None else term.lanes
             if width & (width - 1) and masking_obstacle(self._copier.analysis, term) is None:
                 width = min(term.lanes, 1 << width.bit_length())
             mask = None if used.number == width else first_lanes(self._builder, used, width)
@@ -183,10 +202,3 @@ class Expander:
         results: list[Name] = self._repeats.fresh(slots)
         slots.values = list(results)
         self._builder.add(Branch(header, "affine", arms, results, test))
-
-
-def _is_bound_below(loop: Loop, term: Term, lane: Lane) -> bool:
-    """Whether the term only names the iteration of that loop in which it already runs, as after fusion."""
-    bindings = [part for part in terms.walk(term) if isinstance(part, Let) and part.var == variable(loop)]
-    used = [leaf.operands[0] for part in bindings for leaf in terms.mentions(part.value) if leaf.kind == "Val"]
-    return bool(used) and all(isinstance(var, Var) and lane.find(var) is not None for var in used)

@@ -1,13 +1,17 @@
-"""The run-time check that the memrefs of a nest do not overlap."""
+"""The run-time check ahead of a nest: that its memrefs do not overlap, and what else its new code takes for granted."""
 
 from __future__ import annotations
 
-from eqloop.analysis.aliasing import element_bytes
-from eqloop.analysis.linear import Linear, maximum, minimum
-from eqloop.emit.addresses import sizes_of
+from collections.abc import Iterable, Mapping
+
+from eqloop.analysis.aliasing import element_bytes, local_allocation
+from eqloop.analysis.extremes import Requirement
+from eqloop.analysis.linear import Linear, Variable, maximum, minimum
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Name
 from eqloop.emit.copies import Copier
+from eqloop.emit.lanes import Lane
+from eqloop.emit.layouts import dimension, layout_of
 from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 
@@ -25,7 +29,7 @@ def layout_conditions(copier: Copier) -> list[Name]:
     """That run-time strides are those of rows laid one after another, so that no element has two subscripts."""
     builder, conditions = copier.builder, []
     for memref in copier.analysis.dependences.checked_layouts:
-        _, sizes, strides = _layout(copier, memref)
+        _, sizes, strides = layout_of(builder, copier.outside(memref))
         reach = Linear(1)
         for size, stride in reversed(list(zip(sizes, strides, strict=True))):
             conditions.append(builder.compare("sge", compute(builder, stride), compute(builder, reach)))
@@ -33,12 +37,51 @@ def layout_conditions(copier: Copier) -> list[Name]:
     return conditions
 
 
+def unit_stride_condition(copier: Copier, memref: Value) -> Name:
+    builder = copier.builder
+    return builder.compare(
+        "eq", compute(builder, layout_of(builder, copier.outside(memref)).strides[-1]), builder.constant(1)
+    )
+
+
+def inside_conditions(copier: Copier, memref: Value, highest: Mapping[int, Linear]) -> list[Name]:
+    """That those subscripts are inside the memref, and that it is there: C passes null for a missing array."""
+    builder, name = copier.builder, copier.outside(memref)
+    conditions = [
+        builder.compare("slt", compute(builder, copier.linear(subscript, Lane())), dimension(builder, name, axis))
+        for axis, subscript in highest.items()
+    ]
+    if local_allocation(memref) is None:
+        conditions.append(builder.compare("ne", _pointer(copier, memref), builder.constant(0)))
+    return conditions
+
+
+def required_conditions(copier: Copier, requirements: Iterable[Requirement]) -> list[Name]:
+    builder, limits, lowest = copier.builder, dict[Variable, int](), dict[Linear, int]()
+    for needed in requirements:
+        for form in needed.naturals:
+            limits |= {x: min(needed.limit, limits.get(x, needed.limit)) for x in form.variables()}
+            lowest[form - form.constant] = min(form.constant, lowest.get(form - form.constant, form.constant))
+    values = (compute(builder, copier.linear(form + constant, Lane())) for form, constant in lowest.items())
+    conditions = [builder.compare("sge", value, builder.constant(0)) for value in values]
+    for variable, limit in limits.items():
+        if max(-variable.low, variable.high) > limit:
+            shifted = compute(builder, copier.linear(Linear(limit, {variable: 1}), Lane()))
+            conditions.append(builder.compare("ule", shifted, builder.constant(2 * limit)))
+    return conditions
+
+
+def _pointer(copier: Copier, memref: Value) -> Name:
+    name = copier.outside(memref)
+    return copier.builder.pure(
+        "address", "index", "memref.extract_aligned_pointer_as_index ", name, f" : {name.type} -> index"
+    )
+
+
 def _byte_range(copier: Copier, memref: Value) -> tuple[Name, Name]:
-    builder, name, type_ = copier.builder, copier.outside(memref), shaped(memref.type)
+    builder, pointer, type_ = copier.builder, Linear.of(_pointer(copier, memref)), shaped(memref.type)
     assert type_ is not None
-    text = f" : {name.type} -> index"
-    pointer = Linear.of(builder.pure("address", "index", "memref.extract_aligned_pointer_as_index ", name, text))
-    begin, sizes, strides = _layout(copier, memref)
+    begin, sizes, strides = layout_of(builder, copier.outside(memref))
     end = begin + 1
     if type_.layout == "identity":
         end = sizes[0] * strides[0] if sizes else end
@@ -48,22 +91,3 @@ def _byte_range(copier: Copier, memref: Value) -> tuple[Name, Name]:
             begin, end = begin + minimum(reach, Linear()), end + maximum(reach, Linear())
     scale = element_bytes(type_) or 1
     return compute(builder, pointer + begin * scale, hint="begin"), compute(builder, pointer + end * scale, hint="end")
-
-
-def _layout(copier: Copier, memref: Value) -> tuple[Linear, list[Linear], list[Linear]]:
-    """The offset, the sizes and the strides, in elements."""
-    name, type_ = copier.outside(memref), shaped(memref.type)
-    assert type_ is not None
-    rank = len(type_.shape)
-    sizes = sizes_of(copier, name)
-    if type_.layout == "identity":
-        strides = [Linear(1)]
-        for size in reversed(sizes[1:]):
-            strides.insert(0, strides[0] * size)
-        return Linear(), sizes, strides
-    types = [f"memref<{type_.element}>", *["index"] * (1 + 2 * rank)]
-    text = f" : {name.type} -> {', '.join(types)}"
-    parts = copier.builder.pure_results(
-        [("layout", x) for x in types], ["memref.extract_strided_metadata ", name, text]
-    )
-    return Linear.of(parts[1]), sizes, [Linear.of(stride) for stride in parts[2 + rank :]]

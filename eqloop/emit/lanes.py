@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
+from eqloop.analysis.accumulators import Accumulator
 from eqloop.analysis.lanes import Lanes
 from eqloop.analysis.linear import Linear
 from eqloop.egraph.motion import Motion
@@ -31,17 +33,28 @@ class Piece:
         return lanes
 
 
+class Partial(NamedTuple):
+    """An accumulator of which each element of a vector holds a part."""
+
+    source: Accumulator
+    cells: tuple[Cell, ...]
+    order: Cell | None  # of a record: the one that tells which of two equal terms came first
+
+
 @dataclass(eq=False)
 class Lane:
     parent: Lane | None = None
     piece: Piece | None = None
     flattened: tuple[tuple[Loop, ...], ...] = ()
     copy: int | None = None  # which unrolled copy this is
+    when: Name | None = None  # the elements that take the branches around: a mask, or one i1 for all
+    partials: tuple[Partial, ...] = ()
+    part: int | None = None  # which vector of each block this is, if the lane was made ahead of their loop
     values: dict[Value | Var, Name | Linear] = field(default_factory=dict)
     cells: dict[Cell, Name | None] = field(default_factory=dict)  # None: a reduction with no term yet
 
     def child(self) -> Lane:
-        return Lane(self, self.piece, self.flattened, self.copy)
+        return Lane(self, self.piece, self.flattened, self.copy, self.when, self.partials, self.part)
 
     def inside(self, node: Binder | Let) -> Lane:
         child = self.child()
@@ -53,6 +66,11 @@ class Lane:
         while lane is not None and key not in lane.values:
             lane = lane.parent
         return None if lane is None else lane.values[key]
+
+    def held(self, cell: Cell) -> Name:
+        if (name := self.owner(cell).cells[cell]) is None:
+            raise EqloopError(f"the reduction {cell.name} is used before it has a term")
+        return name
 
     def owner(self, cell: Cell) -> Lane:
         """Copies made after a cell was declared all share it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqloop.egraph.terms import Apart, By, Choice, For, Jammed, Let, Seq, Term, children, map_children
+from eqloop.egraph.terms import Apart, By, Choice, For, Jammed, Let, Seq, Term, Vector, children, map_children
 from eqloop.loops.model import Region
 
 
@@ -34,4 +34,4 @@ def _pieces(term: Term, region: Region) -> list[Term]:
         return [piece for part in term.parts for piece in _pieces(part, region)]
     if isinstance(term, Let) or (isinstance(term, Jammed) and _is_outer_dimension(term, region)):
         return [replace(term, body=piece) for piece in _pieces(term.body, region)]
-    return [term]
+    return [] if isinstance(term, Vector) and term.range.trips == 0 else [term]

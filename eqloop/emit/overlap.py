@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from eqloop.analysis.aliasing import Apart
 from eqloop.analysis.effects import Access
-from eqloop.analysis.linear import never_exceeds
+from eqloop.analysis.linear import Linear, never_exceeds
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.emit.code import Address
 from eqloop.loops.purity import ALLOCATIONS
@@ -33,7 +33,14 @@ class Overlap:
             allocated = one.base.definer is not None and one.base.definer.name in ALLOCATIONS
             copied = first.memref.outside is None and first.memref.type == second.memref.type == one.base.type
             return not (allocated and copied and one.memref is other.memref is one.base)
-        return not (_separated(first, second) and self._trusted(one.memref, None))
+        widths = first.width, second.width
+        if not _separated(first.subscripts, second.subscripts, widths):
+            if not (
+                first.coordinates and second.coordinates and _separated(first.coordinates, second.coordinates, widths)
+            ):
+                return True
+            self.relied = True
+        return not self._trusted(one.memref, None)
 
     def may_be_written(self, address: Address) -> bool:
         """Whether any store of the nest can reach any element of the address's memref."""
@@ -52,11 +59,11 @@ class Overlap:
         return self._verdicts[first, second] is not Apart.UNKNOWN
 
 
-def _separated(first: Address, second: Address) -> bool:
-    last = len(first.subscripts) - 1
+def _separated(first: Sequence[Linear], second: Sequence[Linear], lengths: tuple[int, int]) -> bool:
+    last = len(first) - 1
     unlike = []
-    for axis, (one, other) in enumerate(zip(first.subscripts, second.subscripts, strict=True)):
-        widths = (first.width, second.width) if axis == last else (1, 1)
+    for axis, (one, other) in enumerate(zip(first, second, strict=True)):
+        widths = lengths if axis == last else (1, 1)
         if one.terms != other.terms:
             unlike.append((one, other, widths))
         elif not -widths[0] < one.constant - other.constant < widths[1] and abs(one.constant - other.constant) < 2**63:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from eqloop.emit.code import Branch, Line, Load, Name, Node, Repeat, Store, Text, commas, names_in
 from eqloop.mlir.ir import Module, Value
+from eqloop.mlir.templates import closing
 
 
 class Namer:
@@ -61,7 +62,7 @@ def _operands(node: Node) -> list[Name]:
 def _text(node: Line | Load | Store) -> Text:
     if isinstance(node, Load):
         return [node.value, " = ", *node.address.load]
-    return [*node.address.store[0], node.value, *node.address.store[1]] if isinstance(node, Store) else node.text
+    return node.text
 
 
 class Printer:
@@ -98,8 +99,7 @@ class Printer:
         header = [*loop.header, " iter_args(", *arguments, ")"] if arguments else loop.header
         yield self._opening(loop, header, loop.after_results)
         yield from self._body(loop.body.nodes, loop.dialect, [value.yielded for value in loop.carried], loop.results)
-        entries = ", ".join(f"{key} = {value}" if value else key for key, value in loop.source.attributes.items())
-        yield " ".join(filter(None, ["}", f"{{{entries}}}" if entries else "", loop.source.location]))
+        yield closing(loop.source)
 
     def _branch(self, branch: Branch) -> Iterator[str]:
         yield self._opening(branch, branch.header)

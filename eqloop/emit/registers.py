@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from functools import partial, reduce
 
 from eqloop.analysis.lanes import MOST_HELD_ELEMENTS
 from eqloop.emit.address_table import AddressTable
+from eqloop.emit.builder import Builder
 from eqloop.emit.code import (
     Block,
     Branch,
@@ -20,6 +22,7 @@ from eqloop.emit.code import (
     names_in,
     walk_nodes,
 )
+from eqloop.emit.lanewise import either, select, splat
 from eqloop.emit.overlap import Overlap, identity
 
 
@@ -36,21 +39,27 @@ class Registers:
             for inner in blocks_of(node):
                 self.optimize(inner)
             nodes += self._hoist(node, block.level) if isinstance(node, Repeat) else [node]
-        block.nodes = self._forward(nodes)
+        block.nodes = self._forward(nodes, block.level)
 
-    def _forward(self, nodes: list[Node]) -> list[Node]:
+    def _forward(self, nodes: list[Node], level: int) -> list[Node]:
         known, unread = AddressTable[Name](self._overlap), AddressTable[Store](self._overlap)
         dropped: set[Node] = set()
+        builder = Builder.confined(Block(level))
         for node in nodes:
             key = identity(node.address) if isinstance(node, Load | Store) else None
             if isinstance(node, Load) and key in known.notes:
                 node.value.replacement = known.notes[key]
                 self.needs_apart |= known.has_relied(key)
-                dropped.add(node)
                 continue
-            if isinstance(node, Store) and key in unread.notes:
+            if isinstance(node, Store) and node.when is not None and not node.is_whole and key in known.notes:
+                self.needs_apart |= known.has_relied(key)
+                node.value, node.is_whole = select(builder, node.when, node.value, known.notes[key]), True
+            is_whole = not isinstance(node, Store) or node.when is None or node.is_whole
+            if isinstance(node, Store) and key in unread.notes and is_whole:
                 self.needs_apart |= unread.has_relied(key)
-                dropped.add(unread.notes[key])
+                dropped.add(earlier := unread.notes[key])
+                node.when = node.when and earlier.when and either(builder, earlier.when, node.when)
+            builder.add(node)
             for inner in walk_nodes([node]):
                 if isinstance(inner, Line) and inner.opaque:
                     known, unread = AddressTable(self._overlap), AddressTable(self._overlap)
@@ -58,13 +67,14 @@ class Registers:
                     for stale in list(table.overlapping(inner.address)):
                         table.remove(stale)
             if isinstance(node, Load | Store):
-                known.put(node.address, node.value)
+                if is_whole:
+                    known.put(node.address, node.value)
                 if isinstance(node, Store):
                     unread.put(node.address, node)
                 for table in (known, unread):
                     if len(table.notes) > MOST_HELD_ELEMENTS:
                         table.remove(next(iter(table.notes)))
-        return [node for node in nodes if node not in dropped]
+        return [node for node in builder.main.nodes if node not in dropped]
 
     def _hoist(self, loop: Repeat, level: int) -> list[Node]:
         inside = list(walk_nodes(loop.body.nodes))
@@ -76,17 +86,25 @@ class Registers:
                 groups.setdefault(identity(node.address), []).append(node)
         if not groups:
             return [loop]
-        loads: list[Node] = []
-        stores: list[Node] = []
-        promoted: set[Node] = set()
+        ahead, stores = Builder.confined(Block(level)), list[Node]()
+        promoted: dict[Node, list[Node]] = {}  # with what takes its place
+        written_masks: dict[tuple[Name, ...], Name] = {}
         initial = [value.initial for value in loop.carried]
         accesses, written = self._counted(inside, (Load, Store)), self._counted(inside, (Store,))
         for group in list(groups.values())[:MOST_HELD_ELEMENTS]:
-            if self._is_alone(group, accesses, written, loop):
-                self._promote(group, loop, level, loads, stores)
-                promoted.update(group)
-        loop.body.nodes = [node for node in loop.body.nodes if node not in promoted]
-        return self._if_entered(loop, level, [*loads, loop, *stores], initial) if loads else [loop]
+            # An element that is only stored to under a mask need not even exist.
+            if not all(isinstance(x, Store) and x.when for x in group) and self._is_alone(
+                group, accesses, written, loop
+            ):
+                value, conditions = self._promote(group, loop, ahead, promoted)
+                if conditions and all(conditions):
+                    key = tuple(dict.fromkeys(when.current for when in conditions if when))
+                    written_masks[key] = written_masks.get(key) or _ever(key, loop, ahead)
+                    stores.append(Store(group[0].address, value, written_masks[key], is_whole=True))
+                elif conditions:
+                    stores.append(Store(group[0].address, value))
+        loop.body.nodes = [new for node in loop.body.nodes for new in promoted.get(node, [node])]
+        return self._if_entered(loop, level, [*ahead.main.nodes, loop, *stores], initial) if promoted else [loop]
 
     def _counted(self, nodes: list[Node], kinds: tuple[type[Load | Store], ...]) -> AddressTable[int]:
         table = AddressTable[int](self._overlap)
@@ -109,9 +127,10 @@ class Registers:
         return True
 
     def _promote(
-        self, group: list[Load | Store], loop: Repeat, level: int, loads: list[Node], stores: list[Node]
-    ) -> None:
-        address = group[0].address
+        self, group: list[Load | Store], loop: Repeat, ahead: Builder, promoted: dict[Node, list[Node]]
+    ) -> tuple[Name, list[Name | None]]:
+        """Gives the value after the loop, and the condition of each store."""
+        address, level = group[0].address, ahead.level
 
         def fresh(at: int) -> Name:
             return Name(hint=group[0].value.hint, type=address.type, level=at)
@@ -120,14 +139,19 @@ class Registers:
         writes = any(isinstance(node, Store) for node in group)
         held = argument = fresh(level + 1) if writes else before
         for node in group:
+            instead = Builder.confined(Block(loop.body.level))
             if isinstance(node, Load):
                 node.value.replacement = held
             else:
-                held = node.value
-        loads.append(Load(address, before))
-        if writes:
-            loop.carried.append(Carried(before, argument, held, fresh(level)))
-            stores.append(Store(address, loop.carried[-1].result))
+                held = (
+                    node.value if node.when is None or node.is_whole else select(instead, node.when, node.value, held)
+                )
+            promoted[node] = instead.main.nodes
+        ahead.add(Load(address, before))
+        if not writes:
+            return before, []
+        loop.carried.append(Carried(before, argument, held, fresh(level)))
+        return loop.carried[-1].result, [node.when for node in group if isinstance(node, Store)]
 
     def _if_entered(self, loop: Repeat, level: int, nodes: list[Node], initial: list[Name]) -> list[Node]:
         """The loop's own accesses prove its addresses valid only if it has an iteration."""
@@ -141,3 +165,14 @@ class Registers:
             value.result = Name(hint=value.result.hint, type=value.result.type, level=level)
         arms = [(Block(level, nodes), loop.results[: len(initial)]), (Block(level), initial)]
         return [Branch(["scf.if ", loop.runs], "scf", arms, results)]
+
+
+def _ever(conditions: Sequence[Name], loop: Repeat, ahead: Builder) -> Name:
+    """Where one of them has held in some iteration. An element that no iteration writes must stay unwritten."""
+    inside = Builder.confined(loop.body)
+    now = reduce(partial(either, inside), conditions)
+    if all(when.level <= ahead.level for when in conditions):
+        return reduce(partial(either, ahead), conditions)
+    argument, result = inside.name("written", now.type), ahead.name("written", now.type)
+    loop.carried.append(Carried(splat(ahead, False, now.type), argument, either(inside, argument, now), result))
+    return result

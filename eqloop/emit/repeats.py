@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from eqloop.analysis.hazards import faults_when_counted
+from eqloop.analysis.reductions import combiner_of
 from eqloop.egraph import terms
 from eqloop.egraph.leaves import end_of, items_of
 from eqloop.egraph.terms import For, Jammed, Let, Term, mentions
@@ -29,6 +30,8 @@ class Slots:
         # In the order of the loop that carries them, so that its results can keep their names.
         ordered = [cell for loop in region.loops.values() for cell in loop.cells if cell in assigned]
         cells = [cell for cell in dict.fromkeys(ordered) if cell not in declared]
+        runs = {region.run(leaf.run) for leaf in leaves}
+        cells += [cell for one in lanes[0].partials if one.source.run in runs for cell in one.cells]
         self.keys: list[tuple[Lane, Cell]] = list(dict.fromkeys((x.owner(cell), cell) for x in lanes for cell in cells))
 
     @property
@@ -124,6 +127,7 @@ class Repeats:
                     self._bind(part, dimensions[part], inside) if isinstance(part, For) else self.enter(part, inside)
                 )
             self._expand(band[-1].body, inside)
+            reduced = [(name, combiner_of(cell)) for name, (_, cell) in zip(slots.names, slots.keys, strict=True)]
             if ending := self._ending(loop, slots, inside[0]):
                 reducers = loop.op.body.operations[-1].size * len(slots.keys) // len(loop.cells) if slots.keys else 0
                 opaque = bool(slots.keys) and loop.runs[-1] in self._copier.analysis.effects.unknown
@@ -131,6 +135,7 @@ class Repeats:
         results = self.fresh(slots)
         dialect = "affine" if loop.affine else "scf"
         repeat = Repeat(header, list(dimensions.values()), "", body, loop.op, dialect, True, runs, False, [], results)
+        repeat.terms = reduced
         repeat.has_copies = _has_copies(term, lanes)
         self._builder.add(repeat)
         # An affine.parallel starts from the identity, so what the cells held is still to be added.

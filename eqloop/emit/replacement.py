@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from eqloop.analysis.conditions import guards_of
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
 from eqloop.egraph.source import source_term
-from eqloop.egraph.terms import Binder, Let, Term, relies_on_check, steps_of, walk
+from eqloop.egraph.terms import Binder, Let, Term, Vector, relies_on_check, steps_of, walk
+from eqloop.emit.addresses import Memory
 from eqloop.emit.builder import Builder
-from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, Text, commas, walk_nodes
+from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, Store, Text, commas, walk_nodes
 from eqloop.emit.copies import Copier
 from eqloop.emit.expand import Expander
-from eqloop.emit.guard import apart_conditions, layout_conditions
+from eqloop.emit.guard import apart_conditions, layout_conditions, required_conditions
 from eqloop.emit.lanes import Lane
 from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
@@ -39,7 +41,9 @@ class Replacement:
 
     @property
     def size(self) -> int:
-        return sum(node.size if isinstance(node, Line) else 1 for node in walk_nodes(self.nodes))
+        nodes = list(walk_nodes(self.nodes))
+        branches = sum(isinstance(x, Store) and x.when is not None and x.when.type == "i1" for x in nodes)
+        return branches + sum(node.size if isinstance(node, Line) else 1 for node in nodes)
 
 
 def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[Replacement]:
@@ -47,7 +51,8 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
         return []
     nests = analysis.region.nests
     targets = [_whole_op(change) or (nests, variant) for change in find_changes(analysis, variant)]
-    if not relies_on_check(variant) and not _takes_views(variant) and all(len(loops) == 1 for loops, _ in targets):
+    is_whole = relies_on_check(variant) or _takes_views(analysis, variant) or _has_sunk_branches(analysis.region)
+    if not is_whole and all(len(loops) == 1 for loops, _ in targets):
         terms = {loops[0]: term for loops, term in targets}
         outermost = [loop for loop in terms if terms.keys().isdisjoint(loop.path[:-1])]
         found = [_replace(analysis, [loop], terms[loop], style) for loop in outermost]
@@ -68,24 +73,41 @@ def _whole_op(change: Change) -> tuple[Sequence[Loop], Term] | None:
     return next((([loop], term) for loop, term in around if loop.op is around[-1][0].op), None)
 
 
-def _takes_views(term: Term) -> bool:
-    return any(isinstance(part, Binder | Let) and part.var.holds("Flat") for part in walk(term))
+def _takes_views(analysis: RegionAnalysis, term: Term) -> bool:
+    is_flat = any(isinstance(part, Binder | Let) and part.var.holds("Flat") for part in walk(term))
+    return is_flat or _needs_unit_strides(analysis, term)
+
+
+def _needs_unit_strides(analysis: RegionAnalysis, term: Term) -> bool:
+    has_vectors = any(isinstance(part, Vector) for part in walk(term))
+    return has_vectors and any(analysis.aliasing.stride_source(x.memref) for x in analysis.effects.all())
+
+
+def _has_sunk_branches(region: Region) -> bool:
+    """If so, its text would run idle loops that the user's own text skips."""
+    loops = region.loops.values() if region.is_rewritten else ()
+    return any(guards_of(region, (item for run in loop.runs for item in run.items)) for loop in loops)
 
 
 def source_code(analysis: RegionAnalysis) -> list[Node]:
     """The region as it is written, with each load and store as a node of its own."""
+    return _unchanged(analysis, Style())[0]
+
+
+def _unchanged(analysis: RegionAnalysis, style: Style) -> tuple[list[Node], list[Name]]:
     nests = analysis.region.nests
-    statements, results = _expand(analysis, nests, source_term(analysis, nests), Style())
+    statements, results = _expand(analysis, nests, source_term(analysis, nests), style)
     builder = statements.copier.builder
-    return prune(builder.prelude.nodes + builder.main.nodes, set(results))
+    return prune(builder.prelude.nodes + builder.main.nodes, set(results)), results
 
 
 def _expand(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: Style) -> tuple[Statements, list[Name]]:
     """Gives the last loop's results too."""
     # MLIR's affine passes take two memrefs for two arrays, though one is a view of the other.
-    builder, lane = Builder(affine_accesses=not _takes_views(term)), Lane()
+    builder, lane = Builder(affine_accesses=not _takes_views(analysis, term)), Lane()
     copier, last = Copier(analysis, LoopOps(loop.op for loop in loops), builder), loops[-1]
-    statements = Statements(copier, not (style.literal or style.annotate), style.annotate)
+    memory = Memory(copier, _needs_unit_strides(analysis, term))
+    statements = Statements(copier, memory, not (style.literal or style.annotate), style.annotate)
     statements.declare(Declare(last.cells, tuple(initial_values(last.op))), lane)
     Expander(statements).expand(normalize(term, analysis.region), [lane])
     return statements, [name for cell in last.cells if (name := lane.cells[cell]) is not None]
@@ -94,7 +116,8 @@ def _expand(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: 
 def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: Style) -> Replacement:
     statements, results = _expand(analysis, loops, term, style)
     copier, builder, last = statements.copier, statements.copier.builder, loops[-1]
-    needs_check, conditions = relies_on_check(term), statements.memory.row_checks
+    needs_check, conditions = relies_on_check(term), statements.memory.checks
+    requirements = [*analysis.widening.requirements, *statements.memory.requirements]
     if statements.sharing:
         registers, overlap = Registers(Overlap(analysis), bool(analysis.dependences.checked_pairs)), Overlap(analysis)
         registers.optimize(builder.main)
@@ -105,6 +128,8 @@ def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style:
         conditions += registers.nonempty
     if needs_check:
         conditions = apart_conditions(copier) + layout_conditions(copier) + conditions
+        requirements += analysis.delinearization.requirements if analysis.aliasing.may_check else []
+    conditions += required_conditions(copier, requirements)
     nodes = builder.main.nodes
     if not any(result.base for result in last.op.results):
         results = []
@@ -124,5 +149,8 @@ def _guarded(copier: Copier, condition: Name, nodes: list[Node], results: list[N
     fallback, merged = fresh(), fresh()
     head: Text = [*commas(fallback), " = "] if fallback else []
     originals: list[Node] = [Line([*head, *copier.verbatim(op)], size=op.size) for op in copier.rewritten]
+    if _has_sunk_branches(copier.region):
+        originals, fallback = _unchanged(copier.analysis, Style(literal=True))
+        fallback = fallback[: len(results)]
     arms = [(Block(1, nodes), results), (Block(1, originals), fallback)]
     return [Branch(["scf.if ", condition], "scf", arms, merged)], merged

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from eqloop.analysis.lanes import LONGEST_SHUFFLED_STRIDE, column_blocks
-from eqloop.emit.addresses import address_at, vector_type
+from eqloop.emit.addresses import address_at
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Address, Block, Gather, Line, Load, Name, Node, Store, blocks_of, walk_nodes
+from eqloop.emit.lanewise import shuffle, width_of
 from eqloop.emit.overlap import Overlap
-from eqloop.mlir.types import shaped
+from eqloop.mlir.types import STORABLE, shaped
 
 
 def shuffle_gathers(block: Block, overlap: Overlap) -> None:
@@ -60,7 +61,7 @@ class _Shuffler:
         """Of its elements, if all are loaded here from one memref with dense rows."""
         loads = [self._loads.get(element) for element in self._elements(gather)]
         addresses = [load.address for load in loads if load is not None]
-        type_ = shaped(addresses[0].memref.type) if addresses else None
+        type_ = shaped(addresses[0].memref.type) if addresses and addresses[0].type in STORABLE else None
         if type_ is None or type_.strides[-1:] != (1,) or len(addresses) < len(loads) or len(addresses) < 2:
             return []
         return addresses if all(address.memref is addresses[0].memref for address in addresses) else []
@@ -114,7 +115,7 @@ class _Shuffler:
         if len(parts) == 1:
             return parts[0]
         left, right = self._joined(parts[: len(parts) // 2]), self._joined(parts[len(parts) // 2 :])
-        return self._shuffle(left, right, list(range(2 * _length(left))))
+        return self._shuffle(left, right, list(range(2 * (width_of(left) or 0))))
 
     def _load(self, address: Address, offset: int, width: int) -> Name:
         subscripts = (*address.subscripts[:-1], address.subscripts[-1] + offset)
@@ -124,11 +125,7 @@ class _Shuffler:
         return value
 
     def _shuffle(self, left: Name, right: Name, mask: list[int]) -> Name:
-        type_ = shaped(left.type)
-        shuffled = vector_type(len(mask), type_.element if type_ else None)
-        return self._builder.pure(
-            "part", shuffled, "vector.shuffle ", left, ", ", right, f" {mask} : {left.type}, {right.type}"
-        )
+        return shuffle(self._builder, left, right, mask)
 
     def _commit(self, columns: list[list[Gather]], vectors: list[Name]) -> None:
         """The new code goes just ahead of the first gather, if every load may be done there."""
@@ -147,8 +144,3 @@ class _Shuffler:
         for column, vector in zip(columns, vectors, strict=True):
             for gather in column:
                 gather.results[0].replacement = vector
-
-
-def _length(vector: Name) -> int:
-    type_ = shaped(vector.type)
-    return (type_.shape[0] or 0) if type_ else 0

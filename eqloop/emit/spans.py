@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from eqloop.analysis.hazards import may_be_poison
 from eqloop.analysis.linear import INDEX_MAX, Atom, Linear, combine, maximum, minimum
+from eqloop.analysis.poison import may_be_poison
 from eqloop.analysis.values import evaluate_affine
 from eqloop.egraph.terms import Expr, Int, Range, Var
 from eqloop.emit.affine_forms import require_decided

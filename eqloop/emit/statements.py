@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from eqloop.analysis.accumulators import Record
 from eqloop.analysis.dependences import End
 from eqloop.analysis.reductions import COMBINERS
 from eqloop.egraph.leaves import items_of
 from eqloop.emit.addresses import Memory
+from eqloop.emit.branches import Branches
 from eqloop.emit.code import Line, Name
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
+from eqloop.emit.lanewise import select, splat, vector_type
 from eqloop.emit.vectors import Vectorizer
+from eqloop.loops.branches import is_transparent
 from eqloop.loops.model import Cell, Declare, Yield
 from eqloop.loops.purity import is_speculatable
 from eqloop.mlir.ir import Operation, Region, Value
@@ -18,18 +22,18 @@ from eqloop.mlir.ir import Operation, Region, Value
 class Statements:
     """With `sharing`, copies share their pure ops and expose their loads and stores. Without, they are literal."""
 
-    def __init__(self, copier: Copier, sharing: bool, annotate: bool) -> None:
+    def __init__(self, copier: Copier, memory: Memory, sharing: bool, annotate: bool) -> None:
         self.copier = copier
         self.sharing = sharing
-        self.memory = Memory(copier)
-        self._vectorizer = Vectorizer(copier, self.memory)
+        self.memory = memory
+        self.vectorizer = Vectorizer(copier, memory)
+        self.branches = Branches(copier, self.vectorizer, self._operation)
         self._annotate = annotate
         self._commented: set[Operation] = set()
 
     def emit(self, end: End, lane: Lane) -> None:
         for statement in items_of(end):
             if isinstance(statement, Operation):
-                self.comment(statement)
                 self._operation(statement, lane)
             elif isinstance(statement, Declare):
                 self.declare(statement, lane)
@@ -49,23 +53,34 @@ class Statements:
             lane.cells[cell] = self._for_cell(cell, value, lane)
 
     def type_of(self, cell: Cell, lane: Lane) -> str:
+        if (held := lane.cells.get(cell)) is not None:
+            return held.type
         return (
-            f"vector<{lane.piece.width}x{cell.type}>"
-            if lane.piece and self._vectorizer.varies(cell, lane)
-            else cell.type
+            vector_type(lane.piece.width, cell.type) if lane.piece and self.vectorizer.varies(cell, lane) else cell.type
         )
 
     def _for_cell(self, cell: Cell, value: Value, lane: Lane) -> Name:
-        if self._vectorizer.varies(cell, lane):
-            return self._vectorizer.vector(value, lane)
+        if self.vectorizer.varies(cell, lane):
+            return self.vectorizer.vector(value, lane)
         return self.copier.scalar(value, lane)
 
     def _yield(self, statement: Yield, lane: Lane) -> None:
         values = [
             self._for_cell(cell, value, lane) for cell, value in zip(statement.cells, statement.values, strict=True)
         ]
-        for cell, value in zip(statement.cells, values, strict=True):
-            self.assign(cell, value, lane)
+        updates, partial = dict(zip(statement.cells, values, strict=True)), set[Cell]()
+        for source, cells, _ in lane.partials:
+            partial.update(cells)
+            if isinstance(source, Record) and source.stamp in cells and cells[0] in updates:
+                # One more than an index is above the least number, which stands for no update.
+                index, builder = self.vectorizer.vector(source.run.loop.header.index, lane), self.copier.builder
+                stamps = builder.binary("addi", index, splat(builder, 1, index.type)), lane.held(source.stamp)
+                test = self.vectorizer.vector(source.test, lane)
+                updates[source.stamp] = select(
+                    self.copier.builder, test, *(stamps if source.replaces_if else stamps[::-1])
+                )
+        for cell, value in updates.items():
+            (self.vectorizer.update if cell in partial else self.assign)(cell, value, lane)
 
     def assign(self, cell: Cell, value: Name, lane: Lane) -> None:
         cells = lane.owner(cell).cells
@@ -83,8 +98,12 @@ class Statements:
         return self.copier.scalar(block.operations[-1].operands[0], inside)
 
     def _operation(self, op: Operation, lane: Lane) -> None:
-        if lane.piece is not None and any(self._vectorizer.varies(value, lane) for value in op.operands):
-            self._vectorizer.emit(op, lane)
+        self.comment(op)
+        is_masked = lane.when is not None and not is_speculatable(op)
+        if op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece):
+            self.branches.emit(op, lane)
+        elif lane.piece and (is_masked or any(self.vectorizer.varies(x, lane) for x in (*op.operands, *op.results))):
+            self.vectorizer.emit(op, lane)
         elif not self.sharing and not lane.flattened:
             annotated = self._annotate and lane.copy is not None
             self.copier.copy(op, lane, ("unrolled_iteration", f"{lane.copy} : ui32") if annotated else None)

@@ -20,7 +20,7 @@ class AffineScope:
 
     def __init__(self, loops: LoopOps) -> None:
         self._scope = next((op for op in loops[0].ancestors() if op.name in _SCOPES), None)
-        self._symbols: dict[Value, bool] = dict.fromkeys(_used_as_symbols(loops), True)
+        self._symbols = {x: True for op in loops.walk() for x, is_symbol in map_operands(op) if is_symbol}
 
     def is_symbol(self, value: Value, depth: int = 0) -> bool:
         if value not in self._symbols:
@@ -51,13 +51,15 @@ def _is_function(op: Operation) -> bool:
     return not op.known and any(item.kind == "SYMBOL" for item in op.items[1:3])
 
 
-def _used_as_symbols(loops: LoopOps) -> Iterator[Value]:
-    for op in loops.walk():
-        if not op.known or not op.name.startswith("affine"):
-            continue
-        if is_loop(op) and op.properties["lower"]:
-            lower, upper = op.properties["lower"][0], op.properties["upper"][0]
-            yield from op.operands[lower.dimensions : lower.inputs]
-            yield from op.operands[lower.inputs :][upper.dimensions : upper.inputs]
-        elif (map_ := op.properties.get("map")) is not None and map_.symbols:
-            yield from op.operands[-map_.symbols :]
+def map_operands(op: Operation) -> Iterator[tuple[Value, bool]]:
+    """Those of an affine op's maps, each with whether it stands for a symbol."""
+    if not op.known or not op.name.startswith("affine"):
+        return
+    if is_loop(op):
+        maps, start = op.properties["lower"][:1] + op.properties["upper"][:1], 0
+    else:
+        found = op.properties["condition"].map if "condition" in op.properties else op.properties.get("map")
+        maps, start = ([found], len(op.operands) - found.inputs) if found else ([], 0)
+    for map_ in maps:
+        yield from ((value, at >= map_.dimensions) for at, value in enumerate(op.operands[start:][: map_.inputs]))
+        start += map_.inputs

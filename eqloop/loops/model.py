@@ -9,13 +9,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
+from eqloop.loops.branches import with_arms
 from eqloop.loops.headers import Header
 from eqloop.mlir import ir
+from eqloop.mlir.derived import Derived
 from eqloop.mlir.ir import Module, Operation, Value
 from eqloop.mlir.source import Place
 
 LOADS = ("memref.load", "affine.load")
 STORES = ("memref.store", "affine.store")
+BUFFERIZE_FIRST = "eqloop optimizes loops on memrefs, so bufferize first, as with mlir-opt --one-shot-bufferize"
 _OFFLOADING = (
     *("gpu.module", "gpu.func", "gpu.launch", "spirv.module"),
     *("omp.target", "acc.parallel", "acc.kernels", "acc.serial"),
@@ -70,7 +73,8 @@ class Run:
     @cached_property
     def statements(self) -> list[range]:
         """The positions of each store with what leads up to it, and then of whatever follows the last store."""
-        ends = [at for at, item in enumerate(self.items[:-1], 1) if isinstance(item, Operation) and item.name in STORES]
+        ops = ((at, item) for at, item in enumerate(self.items[:-1], 1) if isinstance(item, Operation))
+        ends = [at for at, op in ops if any(inner.name in STORES for inner in with_arms(op))]
         return [range(*pair) for pair in pairwise([0, *ends, len(self.items)])]
 
     def positions(self, first: int = 1, last: int = sys.maxsize) -> range:
@@ -195,6 +199,16 @@ class Region:
             if name := op.properties.get("name") or next(iter(symbols), None):
                 return str(name)
         return ""
+
+    @cached_property
+    def has_branches(self) -> bool:
+        return any(op.name == "scf.if" for run in self.runs for op in run.operations)
+
+    @cached_property
+    def is_rewritten(self) -> bool:
+        """Whether the normal form has changed its text."""
+        spans = self.module.source.rewrites if isinstance(self.module.source, Derived) else ()
+        return any(span.start <= op.start < span.end for span in spans for op in self.ops)
 
     @property
     def device(self) -> Operation | None:

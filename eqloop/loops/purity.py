@@ -1,7 +1,10 @@
 """Which ops only compute a value, and which only give another name to a memref."""
 
+from eqloop.loops.headers import is_loop
 from eqloop.loops.model import LoopOps
 from eqloop.mlir.affine import AffineExpr, Binary
+from eqloop.mlir.forms.complex_ops import COMPLEX
+from eqloop.mlir.forms.compound_ops import CLASSIFYING, UNDEFINED
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import shaped
@@ -10,14 +13,21 @@ from eqloop.mlir.validate import constant
 AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 VIEWS = ("memref.subview", "memref.cast", "memref.reinterpret_cast", "memref.collapse_shape")
+_STRUCTURE = ("scf.if", "affine.if", "scf.yield", "affine.yield", "scf.reduce", "scf.reduce.return", *ALLOCATIONS)
 _DIMENSIONS = ("memref.dim", "tensor.dim")
 _ON_TENSORS = ("extract", "insert", "cast", "empty", "extract_slice", "insert_slice")
-_PURE = {*ELEMENTWISE, *CONSTANTS, *AFFINE_ARITHMETIC, *VIEWS, *_DIMENSIONS, *(f"tensor.{x}" for x in _ON_TENSORS)}
+ARITHMETIC = frozenset({*ELEMENTWISE, *CLASSIFYING, *COMPLEX, *CONSTANTS, *UNDEFINED})
+_PURE = {*ARITHMETIC, *AFFINE_ARITHMETIC, *VIEWS, *_DIMENSIONS, *(f"tensor.{x}" for x in _ON_TENSORS)}
 
 
 def is_pure(op: Operation) -> bool:
     """It touches no memory, though it may fault."""
     return op.known and op.name in _PURE
+
+
+def is_inert(op: Operation) -> bool:
+    """It reads and writes no memory, though the ops inside it may."""
+    return is_pure(op) or is_loop(op) or (op.known and op.name in _STRUCTURE)
 
 
 def divides_integers(op: Operation) -> bool:
@@ -35,7 +45,7 @@ def is_speculatable(op: Operation) -> bool:
         return type_ is not None and axis is not None and 0 <= axis < len(type_.shape)
     if op.name in AFFINE_ARITHMETIC:
         return all(divides_safely(result) for result in op.properties["map"].results)
-    return (op.name in ELEMENTWISE and op.name != "math.ipowi") or op.name in CONSTANTS
+    return op.name in ARITHMETIC and op.name != "math.ipowi"
 
 
 def divides_safely(expression: AffineExpr) -> bool:

@@ -110,12 +110,12 @@ def _ambiguities(loop: Operation) -> Iterator[str]:
                 return
 
 
-def _joins_nest(op: Operation) -> bool:
+def joins_nest(op: Operation) -> bool:
     return is_loop(op) and _obstacle(op) is None
 
 
 def _count_loops(op: Operation) -> int:
-    return rank(op) + sum(_count_loops(inner) for inner in op.body.operations if _joins_nest(inner))
+    return rank(op) + sum(_count_loops(inner) for inner in op.body.operations if joins_nest(inner))
 
 
 def read_region(module: Module, ops: LoopOps) -> Region:
@@ -153,7 +153,7 @@ class _Builder:
     def _fill(self, loop: Loop) -> None:
         end = terminator(loop.op)
         operations = [op for op in loop.op.body.operations if op is not end]
-        inner_loops = {op for op in operations if _joins_nest(op)}
+        inner_loops = {op for op in operations if joins_nest(op)}
         recomputable = [op for op in operations if self._is_recomputable(op)]
         self.floating.update(recomputable if inner_loops else ())
         operations = [op for op in operations if op not in self.floating]

@@ -40,3 +40,15 @@ class AffineSet:
 
     map: AffineMap
     equalities: tuple[bool, ...]
+
+
+def spelled(map_: AffineMap) -> str:
+    def part(expression: AffineExpr) -> str:
+        if isinstance(expression, Binary):
+            return f"({part(expression.left)} {expression.operator} {part(expression.right)})"
+        return str(expression) if isinstance(expression, int) else inputs[expression.position]
+
+    inputs = [*(f"d{at}" for at in range(map_.dimensions)), *(f"s{at}" for at in range(map_.symbols))]
+    dimensions, symbols = ", ".join(inputs[: map_.dimensions]), ", ".join(inputs[map_.dimensions :])
+    results = (part(x)[1:-1] if isinstance(x, Binary) else part(x) for x in map_.results)
+    return f"affine_map<({dimensions}){f'[{symbols}]' if symbols else ''} -> ({', '.join(results)})>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from eqloop.mlir.source import Place, Source
@@ -134,6 +135,11 @@ class Module:
     operations: list[Operation]
     names: set[str]  # every `%name` in the file
     aliases: dict[str, list[Item]] = field(default_factory=dict)  # what each `#name` and `!name` stands for
+
+    @cached_property
+    def functions(self) -> dict[tuple[Operation | None, str], Operation]:
+        """By the op that holds each, and its name."""
+        return {(op.parent, op.properties["name"]): op for op in self.walk() if op.known and op.name == "func.func"}
 
     def walk(self) -> Iterator[Operation]:
         for op in self.operations:

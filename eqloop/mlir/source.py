@@ -30,7 +30,7 @@ class Source:
         return bisect_right(self._line_starts, offset) + self.first_line - 1
 
     def _before(self, offset: int) -> str:
-        return self.text[self._line_starts[self.line(offset) - self.first_line] : offset].removeprefix("\ufeff")
+        return self.text[self._line_starts[bisect_right(self._line_starts, offset) - 1] : offset].removeprefix("\ufeff")
 
     def indentation(self, offset: int) -> str:
         before = self._before(offset)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 
 _FLOAT_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
+STORABLE = (*_FLOAT_BITS, "i8", "i16", "i32", "i64", "index")  # laid out in a vector as they are in an array
+LANE_TYPES = (*STORABLE, "i1")  # in an array an i1 takes a byte, and in a vector a bit
 _SHAPED = re.compile(r"(memref|tensor|vector) ?< ?((?:(?:\d{1,18}|\?) ?x ?)*+)([a-z!].*)>")
 _STRIDED = re.compile(r"strided ?< ?\[([-\d?, ]*)\] ?(?:, ?offset ?: ?(-?\d+|\?) ?)?> ?(?:, ?(.*))?")
 # Any other attribute of a dialect may be a layout.
@@ -24,6 +26,12 @@ def integer_bits(type_: str | None) -> int | None:
 
 def scalar_bits(type_: str | None) -> int | None:
     return _FLOAT_BITS.get(type_ or "") or integer_bits(type_)
+
+
+def complex_part(type_: str | None) -> str | None:
+    """The type of a complex number's two parts."""
+    match = re.fullmatch(r"complex ?< ?(\w+) ?>", type_ or "")
+    return match[1] if match else None
 
 
 def signed(value: int, bits: int) -> int:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from eqloop.analysis import isl
 from eqloop.analysis.dependences import Dependence, End
+from eqloop.analysis.liberties import Liberty
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.instances import Level, Occurrence
 from eqloop.egraph.terms import For, Jammed, Unrolled, Vector
@@ -32,6 +33,8 @@ class Order:
         self._copies: list[Level] = []
 
     def check(self, sizes: isl.Points) -> None:
+        if self._dependence.liberty is Liberty.ANY_ORDER:
+            return
         # Level by level, these are the pairs whose times are still equal.
         self._tied = self._source.pairs(self._sink, self._dependence).intersect_params(sizes)
         if self._dependence.is_reduction and self._source is not self._sink:
@@ -47,7 +50,7 @@ class Order:
             return
         for level in self._copies:
             self._advance(level.piece if isinstance(level.node, Vector) else level.counter)
-        if self._ends[0].positions[-1] >= self._ends[1].positions[0]:
+        if self._ends[0].positions[-1] >= self._ends[1].positions[0] and not self._dependence.liberty:
             for level in (level for level in self._copies if isinstance(level.node, Vector)):
                 self._advance(level.counter, "{} must run ahead of {}, and they would be lanes of one vector")
 

@@ -7,6 +7,7 @@ from itertools import dropwhile
 
 from eqloop.egraph.names import LoopName
 from eqloop.egraph.terms import For, Step, walk
+from eqloop.loops.model import BUFFERIZE_FIRST
 from eqloop.search.automatic import Search
 from eqloop.search.variants import CostFunction, Variant, Variants
 
@@ -38,6 +39,9 @@ class Ranking:
             for loop in {loop.op: loop for loop in reversed(search.pinned)}.values()
             for key in list(loop.op.attributes)[:1]
         ]
+        cells = (cell for loop in search.facts.region.loops.values() for cell in loop.cells)
+        if not winner.steps and any(cell.type.startswith("tensor") for cell in cells):
+            remarks.append((first, f"nest left alone: it carries a tensor; {BUFFERIZE_FIRST}"))
         if not all(saturation.saturated for saturation in search.saturations):
             remarks.append((first, "the search stopped at the node limit; this is the best variant so far"))
         if (other := self.passed_over) is not None:

@@ -30,7 +30,7 @@ class Candidates:
     def __init__(self, module: Module, function: str, options: Options, nest: str | None = None) -> None:
         self._module, self._options = module, options
         reached = native.reached_functions(module, function)
-        sites = Sites.of(module)
+        sites = Sites.of(module, options.style)
         if not any(site.region.function in reached for site in sites.select(nest)):
             raise EqloopError(f"@{function} runs no loop nest{'' if nest is None else ' ' + repr(nest)} to tune")
         self.by_opt = optimize_file(module, Request(options, nest=nest))

@@ -160,4 +160,4 @@ def test_the_generators_reach_both_kinds_of_shuffle():
 
 @needs_mlir
 def test_mlir_opt_accepts_what_is_emitted(emitted):
-    assert mlir_opt("// -----\n".join(emitted), "--split-input-file").count("func.func") == len(emitted)
+    assert mlir_opt("// -----\n".join(emitted), "--split-input-file").count("func.func @nest") == len(emitted)

@@ -81,7 +81,11 @@ def test_a_stored_file_of_version_1_still_replays():
     [
         ("@smooth", "@renamed", "is stale: there is no nest @smooth:1"),
         ("%i", "%row", "is stale: it is for a loop %i, and this is %row"),
-        ("%total, %sums[%j]", "%total, %sums[%c0]", "cannot apply vectorize(j, 8, 1): "),
+        (
+            "%total, %sums[%j] : memref<?xf32>",
+            "%total, %sums[%j] {tag} : memref<?xf32>",
+            "cannot apply vectorize(j, 8, 1): ",
+        ),
     ],
 )
 def test_a_schedule_for_a_changed_file_is_refused(tmp_path, old, new, message):

@@ -37,7 +37,15 @@ def test_neighbours_take_the_fast_path_and_overlaps_do_not(first, second, apart)
 def test_strides_count(stride, start, apart):
     text = kernel(LOOP, A=ANY_ROW, B="memref<8xf32>")
     arrays = Array((8,), buffer=0, strides=(stride,), offset=0), Array((8,), buffer=0, start=start)
-    assert takes_fast_path(text, applied(text, "vectorize(i, 4)"), *arrays) is apart
+    assert takes_fast_path(text, applied(text, "unroll-and-jam(i, 4)"), *arrays) is apart
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_vectors_need_a_last_stride_of_one(stride):
+    text = kernel(LOOP, A=ANY_ROW, B="memref<8xf32>")
+    after, arrays = applied(text, "vectorize(i, 4)"), (Array((8,), strides=(stride,), offset=3), Array((8,)))
+    assert not named(after, "vector.from_elements") and not named(after, "vector.extract")
+    assert takes_fast_path(text, after, *arrays) is (stride == 1)
 
 
 def test_memrefs_that_are_only_read_are_not_compared():

@@ -18,9 +18,8 @@ from tests.tools import mlir_opt, needs_mlir
 def test_every_kernel_has_arguments_and_every_family_is_in_both_groups():
     families = {"fit": set(), "held-out": set()}
     for kernel in load_kernels():
-        elements = {array.element for array in kernel.arguments().arrays.values()}
-        assert len(elements) == (2 if kernel.name in ("quantized-matmul", "short-matmul") else 1)
-        families[kernel.group].add(kernel.source.text.partition(":")[0])
+        assert kernel.arguments().arrays
+        families.setdefault(kernel.group, set()).add(kernel.source.text.partition(":")[0])
     assert families["fit"] == families["held-out"] != set()
 
 

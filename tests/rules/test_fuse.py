@@ -63,7 +63,7 @@ def test_the_fused_loop_has_dependences_of_its_own():
     assert "would get there first" in refusal(inside(body), "fuse(i, j)")
     behind = pair(-1, "1 to 9", "1 to 9").replace("%C[%j]", "%B[%j - 1]")
     applied(inside(behind), "fuse(i, j); vectorize(i, 4)")
-    ahead = pair(0).replace("affine.load %A[%i]", "affine.load %B[%i + 1]").replace("%C[%j]", "%C[0]")
+    ahead = pair(0).replace("%C[%j]", "%C[%j + 1]").replace("%B[%j + 0]", "%C[%j]")
     assert "in a later iteration of %i" in refusal(inside(ahead), "fuse(i, j); vectorize(i, 4)")
 
 

@@ -41,7 +41,7 @@ SUM = """%r = affine.for %i = 0 to 12 iter_args(%sum = %x) -> f32 {
         (shifted(0, -1), "j, 4", "the load at line 3 uses in a later iteration of %j"),
         (kernel(SUM, returns="f32"), "i, 4", "%sum is carried from one iteration of %i to the next"),
         (TRIANGLE, "i, 4", "the bound of %j depends on %i"),
-        (mapped("math.exp %v : f32"), "i, 4", "'math.exp' at line 4 has no vector form"),
+        (mapped("memref.atomic_rmw addf %v, %A[%i] : (f32, memref<12xf32>) -> f32"), "i, 4", "may do anything"),
         (kernel("scf.for %i = %c0 to %c9 step %s { memref.store %x, %A[%i] }"), "i, 4", "step of %i is not a constant"),
         (filled(), "j, 1", "a vector needs at least 2 lanes"),
         (filled(columns="%lo to %n step 4000000000"), "j, 4", "the range of %j may not fit an affine expression"),

@@ -28,7 +28,7 @@ from eqloop.check.interpreter.memory import (
 )
 from eqloop.check.interpreter.sizes import byte_size, check_bytes
 from eqloop.check.interpreter.symbols import Function, Symbols
-from eqloop.check.interpreter.values import FLOATS, Opaque, Tensor, Undefined, Unsupported, width
+from eqloop.check.interpreter.values import FLOATS, Tensor, Undefined, Unsupported, width
 from eqloop.mlir.data_layout import DataLayout
 from eqloop.mlir.source import EqloopError
 from eqloop.mlir.types import Shaped
@@ -168,7 +168,7 @@ def _shape(container: Shaped, argument: Array) -> tuple[int, ...]:
 
 def _scalar(value: Argument, type_: str) -> Any:
     if not width(type_) and type_ not in FLOATS and re.fullmatch(r"-?\d{1,18}", str(value)):
-        return Opaque(int(str(value)))
+        return filled(type_, 1, "ramp", int(str(value)) - 1)[0]
     return literals.scalar(str(int(value) if isinstance(value, bool) else value), type_)
 
 

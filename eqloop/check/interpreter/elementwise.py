@@ -27,6 +27,11 @@ def scalar_function(op: Operation) -> Callable[..., Any]:
     return _spreading(_with_promises(_on_numbers(op, source, target), op))
 
 
+def float_function(name: str, type_: str, op: Operation) -> Callable[..., Any]:
+    """One of the float operations that the op consists of, under the op's flags."""
+    return _spreading(_with_promises(floats.operation(name, type_), op))
+
+
 def select(condition: Any, if_true: Any, if_false: Any) -> Any:
     return condition if type(condition) is Poison else if_true if condition else if_false
 

@@ -16,7 +16,7 @@ from eqloop.check.interpreter.machine import Event, Machine
 from eqloop.check.interpreter.memory import MemRef, spelled
 from eqloop.check.interpreter.values import Opaque, Tensor, defined, width
 from eqloop.mlir.ir import Operation, Value
-from eqloop.mlir.types import shaped
+from eqloop.mlir.types import complex_part, shaped
 
 _DYNAMIC_SIZE = 10  # above every integer that an event gives, so that those can be subscripts
 _PERIOD = 61
@@ -88,7 +88,8 @@ def _cells(element: str, count: int, digest: int) -> list[Any]:
 def invent(machine: Machine, type_: str | None, digest: int) -> Any:
     container = shaped(type_)
     if container is None:
-        return _cells(type_ or "", 1, digest)[0] if type_ and "<" not in type_ else Opaque(digest)
+        is_number = type_ and "<" not in (complex_part(type_) or type_)
+        return _cells(type_ or "", 1, digest)[0] if is_number else Opaque(digest)
     shape = tuple(_DYNAMIC_SIZE if size is None else size for size in container.shape)
     if container.kind == "memref":
         memref = machine.allocate(container, shape, "foreign", lambda count: _cells(container.element, count, digest))

@@ -8,7 +8,7 @@ import numpy as np
 
 from eqloop.check.interpreter import floats, integers
 from eqloop.check.interpreter.values import FLOATS, Opaque, static_shape, width
-from eqloop.mlir.types import shaped
+from eqloop.mlir.types import complex_part, shaped
 
 # "small" is exact in any order of summing, and usable as subscripts. "random" floats round in every op.
 # In "sparse", one term that is dropped from a long sum stands out from what rounding does.
@@ -23,9 +23,9 @@ def filled(type_: str, count: int, fill: str, seed: int) -> list[Any]:
 
 def _generate(type_: str, count: int, fill: str, seed: int) -> list[Any]:
     vector = shaped(type_)
-    if vector and vector.kind == "vector":
-        lanes = math.prod(static_shape(type_))
-        flat = _generate(vector.element, count * lanes, fill, seed)
+    if element := vector.element if vector and vector.kind == "vector" else complex_part(type_):
+        lanes = math.prod(static_shape(type_)) if vector else 2
+        flat = _generate(element, count * lanes, fill, seed)
         return [tuple(flat[cell * lanes : (cell + 1) * lanes]) for cell in range(count)]
     random, bits = np.random.default_rng(seed), width(type_)
     if fill == "extreme" and (bits or type_ in FLOATS):

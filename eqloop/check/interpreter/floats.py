@@ -154,12 +154,22 @@ def operation(name: str, type_: str) -> Callable[..., Any]:
     rounded = rounding(type_)
     if name == "fma":
         return partial(_fused, type_)
+    if name == "fpowi":
+        return partial(_integer_power, rounded)
     if name == "rsqrt":
         return lambda value: rounded(_divide(1.0, rounded(_root(value))))
     if name not in _IN_DOUBLE:
         raise Unsupported(f"'{name}' does not take floats")
     compute = _IN_DOUBLE[name]
     return compute if type_ == "f64" else lambda *operands: rounded(compute(*operands))
+
+
+def _integer_power(rounded: Callable[[float], float], base: float, exponent: int) -> float:
+    """By repeated squaring, as LLVM's run-time library does."""
+    result = 1.0
+    for bit in reversed(f"{abs(exponent):b}"):
+        result, base = rounded(result * base) if bit == "1" else result, rounded(base * base)
+    return rounded(_divide(1.0, result)) if exponent < 0 else result
 
 
 def _fused(type_: str, a: float, b: float, c: float) -> float:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from eqloop.check.interpreter import floats
 from eqloop.check.interpreter.values import FLOATS, Poison, element_type
 from eqloop.mlir.ir import Operation
+from eqloop.mlir.types import complex_part
 
 _ALL_FLAGS = frozenset({"reassoc", "contract", "arcp", "afn", "nsz"})
 _SUMS = ("addf", "subf", "add")
@@ -53,7 +54,8 @@ def _slack(value: Any) -> float:
 
 def freedoms(op: Operation) -> frozenset[str]:
     """The flags that loosen the op's result. A parallel reduction may be regrouped without any."""
-    if not op.known or not any(element_type(value.type) in FLOATS for value in op.results):
+    types = (complex_part(value.type) or element_type(value.type) for value in op.results)
+    if not op.known or not any(type_ in FLOATS for type_ in types):
         return frozenset()
     flags: frozenset[str] = op.properties.get("flags", frozenset())
     reduces = op.name == "affine.parallel" or (op.parent is not None and op.parent.name == "scf.reduce")

@@ -10,12 +10,15 @@ from eqloop.check.interpreter.elementwise import from_pattern
 from eqloop.check.interpreter.fills import filled
 from eqloop.check.interpreter.sizes import byte_size
 from eqloop.check.interpreter.values import FLOATS, Opaque, Unsupported, width
+from eqloop.mlir.types import complex_part
 
 MOST_CELLS = 2**26
 
 
 def scalar(text: str, type_: str) -> Any:
     bits, text = width(type_), text.replace(" ", "")
+    if (part := complex_part(type_)) and (pair := re.fullmatch(r"\((.*),(.*)\)", text)):
+        return scalar(pair[1], part), scalar(pair[2], part)
     if not bits and type_ not in FLOATS:
         return Opaque(zlib.crc32(text.encode("utf-8", "surrogateescape")))
     try:
@@ -50,6 +53,9 @@ def elements(text: str, type_: str, shape: tuple[int, ...]) -> list[Any]:
 def _from_bytes(data: bytes, type_: str, count: int) -> list[Any]:
     if type_ == "i1" and len(data) != count:
         return [-(byte >> bit & 1) for byte in data for bit in range(8)][: count if len(data) * 8 >= count else 1]
+    if part := complex_part(type_):
+        parts = _from_bytes(data, part, 2 * count)
+        return list(zip(parts[::2], parts[1::2], strict=False))
     if not width(type_) and type_ not in FLOATS:
         return [Opaque(zlib.crc32(data) + position) for position in range(count)]
     size = ((width(type_) or 0) + 7) // 8 or byte_size(type_)

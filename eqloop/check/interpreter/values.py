@@ -1,7 +1,7 @@
 """What an SSA value is at run time, and the ways in which a run can stop.
 
 An integer is a Python int, signed at its width, so `true` is -1. A float is a Python float, rounded to its type.
-A vector is a flat tuple of its lanes. Memrefs are in `memory`.
+A vector is a flat tuple of its lanes, and a complex number a pair. Memrefs are in `memory`.
 """
 
 from __future__ import annotations

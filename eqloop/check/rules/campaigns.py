@@ -13,7 +13,7 @@ from eqloop.check.rules.integers import IntegerProbe, instances
 from eqloop.check.rules.offering import mixed_steps, random_steps
 from eqloop.check.rules.report import Row
 from eqloop.check.rules.shrinking import Failing
-from eqloop.check.rules.subjects import FaultError, Probe, Subject
+from eqloop.check.rules.subjects import FaultError, Probe, Subject, check_normal_form
 from eqloop.check.rules.variants import NODE_LIMIT, Recipe, is_small, random_variant, taking, undone
 from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import Saturation, engine_for
@@ -127,6 +127,13 @@ class Campaign:
     def try_claims(self) -> None:
         self.row.programs += 1
         self._probe(self._generated(self._random.choice(list(LEANINGS))), check_claims)
+
+    def try_normal_form(self, subject: Subject | None = None) -> None:
+        self.row.programs += 1
+        subject = subject or self._generated(self._random.choice(("variables", "branches", "lanewise", "anything")))
+        self._probe(subject, check_normal_form)
+        if self._on_output is not None and subject.facts is not None:
+            self._on_output(subject.facts.region.module.source.text)
 
     def try_schedules(self, subject: Subject, schedules: Sequence[tuple[Step, ...]]) -> None:
         """Every step must apply, or the loop that it was for would go unchecked."""

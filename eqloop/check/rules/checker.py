@@ -77,7 +77,7 @@ def _checks(
     book: Rulebook, chosen: list[Rule], given: Sequence[Subject], everything: bool, examples: int, seed: int
 ) -> Iterator[_Task]:
     shares = [_USERS_SHARES if rule.family in book.loaded_names else 1 for rule in chosen]
-    total = sum(shares) + (_COMPOSITION_SHARES + _ANALYSIS_SHARES) * everything
+    total = sum(shares) + (_COMPOSITION_SHARES + 2 * _ANALYSIS_SHARES) * everything
     for rule, share in zip(chosen, shares, strict=True):
         campaign = Campaign(Row(rule.name), book.alone(rule), seed)
         yield _Task(
@@ -88,6 +88,8 @@ def _checks(
     mixed, claims = Campaign(Row("compositions"), book, seed), Campaign(Row("analyses"), book, seed)
     yield _Task(mixed.row, _repeat(mixed.row, mixed.try_compositions, examples * _COMPOSITION_SHARES / total, given))
     yield _Task(claims.row, _repeat(claims.row, claims.try_claims, examples * _ANALYSIS_SHARES / total))
+    normal = Campaign(Row("normal form"), book, seed)
+    yield _Task(normal.row, _repeat(normal.row, normal.try_normal_form, examples * _ANALYSIS_SHARES / total, given))
     for name, programs in (("run-time", four_bits.with_run_time_bounds), ("constant", four_bits.with_constant_bounds)):
         campaign = Campaign(Row(f"4-bit loops, {name} bounds"), built_in_rules(), seed)
         yield _Task(campaign.row, _exhaust(campaign, list(programs())))

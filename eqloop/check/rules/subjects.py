@@ -14,7 +14,7 @@ from eqloop.check.interpreter import Argument, Array, Outcome, Program
 from eqloop.check.rules.generation import FUNCTION
 from eqloop.driver.sites import Sites
 from eqloop.egraph.facts import Facts
-from eqloop.egraph.terms import Term
+from eqloop.egraph.terms import By, Step, Term
 from eqloop.emit.replacement import replacements
 from eqloop.emit.splice import splice
 from eqloop.emit.style import Style
@@ -56,7 +56,7 @@ class Subject:
     def facts(self) -> Facts | None:
         """Of all its outermost nests if they can be one region, and otherwise of the first."""
         sites = Sites.of(self.program.module)
-        nests = [site for site in sites.all if site.level == 0]
+        nests = [site for site in sites.all if site.level == 0 and site.region.function == FUNCTION]
         nests = nests[:1] if joining_obstacle([site.region for site in nests]) else nests
         return sites.joined(nests).facts(Style()) if nests else None
 
@@ -105,6 +105,14 @@ class Subject:
 
 # Checks one thing about a subject, and gives the number of cases. It can be repeated on a smaller subject.
 Probe: TypeAlias = Callable[[Subject], int]
+
+
+def check_normal_form(subject: Subject) -> int:
+    """With no step taken, and each op copied as it stands."""
+    if subject.facts is None or not subject.facts.region.is_rewritten:
+        return 0
+    source, style = subject.facts.source, Style(literal=True)
+    return subject.compare(subject.emit(By(Step("", ""), source, source), style), style)
 
 
 def _overlap(arguments: Arguments) -> bool:

@@ -27,7 +27,7 @@ class UsersSubject(Subject):
         return self.site.facts(Style())
 
     def compare(self, after: str, style: Style) -> int:
-        sides = self.site.region.module.source, Source(after, "after.mlir")
+        sides = Source(self.text, self.site.place.file), Source(after, "after.mlir")
         trusting = style.assume_no_alias
         verdict = verify(*sides, examples=_EXAMPLES, steps=STEP_LIMIT, native=False, assume_no_alias=trusting)
         if verdict.status is Status.DIFFERENT:

@@ -41,6 +41,10 @@ class Addresses:
     def samples(self, expression: Linear) -> Samples:
         return evaluate(expression, self._variable)
 
+    def is_unknown(self, expression: Linear) -> bool:
+        names = (x for x in expression.variables() if isinstance(x, Name) and not self._index(x))
+        return any(isinstance(name.origin, Value) and self.sizes.is_unknown(name.origin) for name in names)
+
     def _variable(self, atom: Atom) -> Samples:
         assert isinstance(atom, Name)
         if index := self._index(atom):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from eqloop.cost.core import ADDRESS_REGISTERS, Mix
 from eqloop.cost.counted.program import Instruction, Loop, Stream
 from eqloop.cost.counted.spills import spills
-from eqloop.cost.operations import Unit
+from eqloop.cost.operations import Unit, has_masked_access
 from eqloop.cost.target import Target
 
 _LOOP_INSTRUCTIONS = 1  # a compare and its branch fuse, and LLVM unrolls a short body
@@ -21,8 +21,8 @@ def iteration_mix(loop: Loop, body: Sequence[Instruction], target: Target, step:
     """The body does `step` of the loop's iterations."""
     mix, stored = Mix(issued=_LOOP_INSTRUCTIONS if loop.parent else 0), dict[Stream, list[Instruction]]()
     for one in body:
-        if one.masked and not target.has_masks:
-            mix.count(one.unit, 3 * one.lanes, one.element_bytes, target)
+        if one.masked and not has_masked_access(one.element_bytes, target):
+            mix.count(one.unit, 3 * one.lanes * one.repeats, one.element_bytes, target)
             continue
         mix.count(one.unit, one.repeats, one.width, target)
         if one.stream is None:
@@ -32,7 +32,7 @@ def iteration_mix(loop: Loop, body: Sequence[Instruction], target: Target, step:
             mix.crossing_loads += crossing
         else:
             mix.crossing_stores += crossing
-            mix.masked_stores += one.masked
+            mix.masked_stores += one.repeats if one.masked else 0
             stored.setdefault(one.stream, []).append(one)
     for stores in stored.values():
         if _rows([x.offset for x in stores]) > 1:

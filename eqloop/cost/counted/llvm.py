@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
@@ -48,9 +49,22 @@ def clean_up(loop: Loop, may_alias: MayAlias) -> None:
         carried.yielded = same.get(carried.yielded, carried.yielded) if carried.yielded else None
 
 
+def contract(loop: Loop) -> None:
+    """Fuses each product into the sum that takes it, where the flags of both allow that."""
+    uses = Counter(x for one in loop.instructions for x in one.inputs)
+    local, fused = set(loop.instructions), set[Instruction]()
+    for one in (one for one in loop.instructions if one.contracts and one.unit is Unit.ADD):
+        products = (x for x in one.inputs if x in local and x.contracts and x.name == "arith.mulf" and uses[x] == 1)
+        if (product := next(products, None)) is not None:
+            one.unit, one.inputs = Unit.MULTIPLY, [*product.inputs, *(x for x in one.inputs if x is not product)]
+            one.name = "math.fma"
+            fused.add(product)
+    loop.instructions = [one for one in loop.instructions if one not in fused]
+
+
 def is_vectorizable(loop: Loop, has_recurrence: bool) -> bool:
     """`has_recurrence` counts those that may not be regrouped."""
-    if loop.inner or has_recurrence or loop.parent is None or not loop.trip_samples:
+    if loop.inner or loop.has_branches or has_recurrence or loop.parent is None or not loop.trip_samples:
         return False
     if any(one.lanes > 1 or one.unit in (Unit.CALL, Unit.OPAQUE) for one in loop.instructions):
         return False
@@ -62,6 +76,9 @@ def is_vectorizable(loop: Loop, has_recurrence: bool) -> bool:
     if any(stream.has_dynamic_rows for stream in far) or work < 2 * len(far):
         return False
     stored = {stream for one, stream in loop.accesses() if one.unit is Unit.STORE}
+    # It has no range for an address from memory, and so cannot check that no store reaches it.
+    if stored and any(stream.is_computed for stream in far):
+        return False
     # Its range checks cover the outer loop too, and so fail where a stored array is also read by other subscripts.
     return not any(
         other is not stream and other.array is stream.array and loop not in other.strides

@@ -9,7 +9,7 @@ from eqloop.analysis.aliasing import Aliasing, Apart
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.cost.counted.addresses import Addresses
 from eqloop.cost.counted.demands import Demand, demand_of
-from eqloop.cost.counted.llvm import clean_up
+from eqloop.cost.counted.llvm import clean_up, contract
 from eqloop.cost.counted.reading import read_code
 from eqloop.cost.counted.traffic import find_traffic
 from eqloop.cost.pages import fresh_pages
@@ -40,6 +40,7 @@ class CountedModel:
         loops = list(root.walk())
         for loop in reversed(loops):
             clean_up(loop, self._may_alias)
+            contract(loop)
         traffic = find_traffic(root, target)
         demands = {loop: demand_of(loop, traffic.fetches[loop], target) for loop in loops}
         for array, (loop, touched) in traffic.touched.items():

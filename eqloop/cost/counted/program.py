@@ -31,6 +31,7 @@ class Instruction:
     name: str = ""  # of an elementwise op
     element: str = ""
     reassociates: bool = False
+    contracts: bool = False
     stream: Stream | None = None
     offset: int = 0  # in bytes, from the start of the array, in a typical iteration
     masked: bool = False
@@ -56,6 +57,7 @@ class Loop:
     position: int = 0  # the typical iteration, at which offsets are taken
     is_remainder: bool = False
     has_copies: bool = False
+    has_branches: bool = False  # that LLVM does not turn into selects
     instructions: list[Instruction] = field(default_factory=list)  # those that are in no inner loop
     inner: list[Loop] = field(default_factory=list)
     carried: list[Carried] = field(default_factory=list)

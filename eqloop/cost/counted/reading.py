@@ -17,12 +17,13 @@ from eqloop.cost.operations import NAN_AWARE, Unit, unit_of
 from eqloop.cost.sizes import POINTS, positions, sampled_range
 from eqloop.emit import code
 from eqloop.emit.code import Branch, Dimension, Extract, Gather, Line, Load, Name, Node, Repeat, Store, names_in
-from eqloop.mlir.forms.scalar_ops import ELEMENTWISE
+from eqloop.loops.purity import ARITHMETIC
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.types import scalar_bits, shaped
 
 _OP_NAME = re.compile(r"[a-z_]+\.[a-z_.0-9]+")
 _INDEX_DIVISION = 3  # instructions, by a constant
+_MOST_SPECULATED = 4  # ops
 _LARGEST_BLOCK = 64  # iterations; a longer last part of a range is not what blocks leave over
 
 
@@ -51,6 +52,7 @@ class _Reader:
         self._grafts, self._addresses = dict(grafts), addresses
         self._values: dict[Name, Instruction] = {}
         self._weights = [1.0] * len(POINTS)  # how often the code at hand runs, for each sample
+        self._share = 1.0  # of the iterations of the loop at hand, in which the arm at hand runs
         self._divisions: set[tuple[Loop, Compound]] = set()
         self._size = cache(self._unrolled_size)
         self.loop = Loop()
@@ -78,6 +80,7 @@ class _Reader:
         return self._values[name]
 
     def _add(self, instruction: Instruction, result: Name | None = None) -> None:
+        instruction.repeats *= self._share
         self.loop.instructions.append(instruction)
         if result is not None:
             self._values[result] = instruction
@@ -94,6 +97,11 @@ class _Reader:
         inputs = [] if is_load else [self._input(node.value)]
         made = Instruction(Unit.LOAD if is_load else Unit.STORE, inputs, lanes, size, element=element, stream=stream)
         made.offset, made.masked = offset, address.mask is not None
+        if isinstance(node, Store) and node.when is not None:
+            made.inputs.append(self._input(node.when))
+            made.masked = made.masked or node.when.type != "i1"
+            if node.when.type == "i1" and node.when.level >= self._level:
+                self._add(Instruction(Unit.BRANCH, []))
         self._add(made, node.value if is_load else None)
 
     def _line(self, line: Line) -> None:
@@ -105,7 +113,12 @@ class _Reader:
             self._add(Instruction(Unit.CALL if "call" in name else Unit.OPAQUE, [], repeats=line.size), result)
             return
         lanes, element, size = _layout(result.type)
-        if not operands or "<" in element or result.type == "index" or result.type.startswith(("memref", "tensor")):
+        if (
+            not operands
+            or ("<" in element and not element.startswith("complex"))
+            or result.type == "index"
+            or result.type.startswith(("memref", "tensor"))
+        ):
             return  # a constant, a view, or part of an address
         inputs = list(map(self._input, operands))
         made = Instruction(Unit.SHUFFLE, inputs, lanes, max(size, inputs[-1].element_bytes if element == "i1" else 0))
@@ -116,26 +129,53 @@ class _Reader:
         elif name == "vector.broadcast" and inputs[0].unit is Unit.LOAD:
             self._values[result] = inputs[0]  # the load does it
             return
-        elif name in ELEMENTWISE:
-            flags = " ".join(part for part in line.text if isinstance(part, str))
+        elif name in ARITHMETIC or name == "func.call":
+            flags = {
+                word for part in line.text if isinstance(part, str) and "<" in part for word in re.findall(r"\w+", part)
+            }
             made.name, made.element = name, inputs[0].element or element if element == "i1" else element
             made.unit, made.repeats = unit_of(name, made.element, lanes > 1)
             made.repeats *= lanes if made.unit is Unit.CALL else 1
-            made.reassociates = name not in NAN_AWARE and may_regroup(name, set(re.findall(r"\w+", flags)) - {"nsw"})
+            made.reassociates = name not in NAN_AWARE and may_regroup(name, flags - {"nsw"})
+            made.contracts = not flags.isdisjoint(("contract", "fast"))
         self._add(made, result)
 
     def _branch(self, branch: Branch) -> None:
         """Without a test to sample, the first arm is the one that runs: the check passes, and loops are not empty."""
         (taken, yielded), (other, _) = branch.arms
-        before, passes = self._weights, self._addresses.samples(branch.test or Linear())
+        before, chances = self._weights, [float(x >= 0) for x in self._addresses.samples(branch.test or Linear())]
+        if branch.share is not None and (branch.test is None or self._addresses.is_unknown(branch.test)):
+            chances = [branch.share] * len(POINTS)
+        if branch.share is not None and not any(isinstance(x, Repeat) for x in code.walk_nodes([branch])):
+            self._statement(branch, fmean(chances))
+            return
+        if branch.is_erratic:
+            self._add(Instruction(Unit.BRANCH, []))
         for block, wanted in ((other, False), (taken, True)):
-            self._weights = [x if (value >= 0) == wanted else 0.0 for x, value in zip(before, passes, strict=True)]
+            self._weights = [x * (p if wanted else 1 - p) for x, p in zip(before, chances, strict=True)]
             if self._weights == before:
                 self.read(block.nodes)
             elif any(self._weights):
                 self._enter(Loop(self.loop, fmean(self._weights), fmean(self._weights)), block.nodes)
         self._weights = before
         self._values |= zip(branch.results, map(self._input, yielded), strict=False)
+
+    def _statement(self, branch: Branch, chance: float) -> None:
+        """A branch without loops. LLVM turns a short one that only computes into selects."""
+        inside, before = list(code.walk_nodes([branch]))[1:], self._share
+        is_select = len(inside) <= _MOST_SPECULATED and all(isinstance(x, Line) and x.removable for x in inside)
+        self.loop.has_branches |= not is_select
+        if not is_select:
+            self._add(Instruction(Unit.BRANCH if branch.is_erratic else Unit.INTEGER, []))
+        for (block, _), share in zip(branch.arms, (chance, 1 - chance), strict=True):
+            self._share = before if is_select else before * share
+            self.read(block.nodes if self._share else [])
+        self._share = before
+        test = [self._input(name) for name in names_in(branch.header)] if is_select else []
+        for result, *choices in zip(branch.results, *(yielded for _, yielded in branch.arms), strict=True):
+            lanes, _, size = _layout(result.type)
+            inputs = [*test, *map(self._input, choices)]
+            self._add(Instruction(Unit.SIMPLE if is_select else Unit.FREE, inputs, lanes, size), result)
 
     def _enter(self, loop: Loop, nodes: Sequence[Node]) -> None:
         outer, self.loop = self.loop, loop
@@ -181,9 +221,26 @@ class _Reader:
             values = iterate(counts, slopes | {loop: max(steps[0], 1)}, [x.argument for x in loop.carried])
             for carried, value in zip(loop.carried, values, strict=True):
                 carried.yielded = value
+            loop.carried += [self._reduction(*term) for term in repeat.terms if not inner]
             addresses.open.pop()
             self.loop, self._weights = outer, weights
         self._values |= zip((value.result for value in repeat.carried), values, strict=True)
+
+    def _reduction(self, term: Name, combiner: str | None) -> Carried:
+        _, element, size = _layout(term.type)
+        argument, (unit, repeats) = (
+            Instruction(Unit.FREE, [], 1, size),
+            unit_of(combiner or "arith.addf", element, False),
+        )
+        made = Instruction(unit, [argument, self._input(term)], 1, size, repeats, combiner or "arith.addf", element)
+        made.reassociates = combiner not in (None, *NAN_AWARE)
+        self._add(made)
+        return Carried(None, argument, made)
+
+    @property
+    def _level(self) -> int:
+        """Of the body of the loop at hand."""
+        return self._addresses.open[-1][0] if self._addresses.open else 0
 
     @property
     def _depth(self) -> int:

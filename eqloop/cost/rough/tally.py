@@ -12,9 +12,9 @@ from typing import NamedTuple
 from eqloop.analysis.lanes import LONGEST_SHUFFLED_STRIDE
 from eqloop.cost.core import ADDRESS_REGISTERS, Mix, exposed_latency, with_chains
 from eqloop.cost.llvm import LONGEST_INTERLEAVE, entry_instructions, vector_lanes
-from eqloop.cost.operations import Unit, unit_of
+from eqloop.cost.operations import Unit, has_masked_access, unit_of
 from eqloop.cost.rough.context import Context, Copies
-from eqloop.cost.rough.workload import Stream, Traffic, Workload
+from eqloop.cost.rough.workload import Recurrence, Stream, Traffic, Workload
 from eqloop.cost.target import Target
 
 _MOST_LISTED_OFFSETS = 512
@@ -42,12 +42,16 @@ def leaf_cycles(workload: Workload, context: Context, target: Target) -> LeafCyc
 
 
 def _lanes_of_llvm(workload: Workload, context: Context, target: Target) -> int:
-    if workload.opaque or not workload.streams or not context.loops or not context.loops[0].is_simple:
+    if not workload.streams or not context.loops or not context.loops[0].is_simple:
         return 1
     name, unrolled = context.loops[0].loops[-1], {copies.loop for copies in context.copies}
     if any(x.kind == "vector" or (x.loop == name and x.number > LONGEST_INTERLEAVE) for x in context.copies):
         return 1
-    if not unrolled.issuperset(workload.long_inner_loops) or workload.looks_dependent(name):
+    if (
+        not unrolled.issuperset(workload.long_inner_loops)
+        or workload.looks_dependent(name)
+        or workload.stays_scalar(name)
+    ):
         return 1
     if any(name in chain.along and not chain.reassociates for chain in workload.recurrences):
         return 1
@@ -67,7 +71,7 @@ class _Tally:
         self._copies = math.prod(copies.number for copies in context.copies)
         self._mix = Mix(issued=1)
         self._held = self._hoisted = self._pointers = 0.0
-        self._size = 0
+        self._size, self._versions = 0, 1
 
     def _times(self, follows: Collection[str]) -> int:
         return math.prod(copies.number for copies in self._context.copies if copies.loop in follows)
@@ -90,6 +94,17 @@ class _Tally:
             self._count_stream(stream, traffic)
         self._count_work()
         cells = sum(self._times(chain.follows) for chain in self._workload.recurrences if chain.in_cell)
+        for chain in filter(self._is_in_parts, self._workload.recurrences):
+            assert self._vector is not None
+            cells += self._times(chain.follows) * (self._vector.number - 1)
+            # The parts are combined after each run of the loop.
+            steps = self._times(chain.follows) * (self._vector.number + 2 * self._vector.lanes.bit_length())
+            trips = (
+                self._context.loops[0].trips
+                if self._context.loops and self._vector.loop in self._context.loops[0].loops
+                else 1
+            )
+            mix.count(Unit.ADD, steps / max(trips, 1), target.vector_bits // 8, target)
         lacking = (self._held + cells) * self._context.crowding + 2 - target.registers
         # A hoisted value that finds no register is simply loaded again.
         reloads = min(self._hoisted, max(0.0, lacking + self._hoisted)) + max(0.0, self._pointers - ADDRESS_REGISTERS)
@@ -97,17 +112,35 @@ class _Tally:
         compute = mix.cycles(target)
         latency = with_chains(compute, self._latency()) - compute
         spills = max(0.0, lacking) * (1 / target.load_ports + 1 / target.store_ports) / 2
-        return LeafCycles(compute, max(latency, 0.0), spills, self._size)
+        return LeafCycles(compute, max(latency, 0.0), spills, self._size * self._versions)
+
+    def _is_in_parts(self, chain: Recurrence) -> bool:
+        return chain.is_accumulator and self._vector is not None and self._vector.loop in chain.along
 
     def _count_work(self) -> None:
         vector = self._vector
-        for work in self._workload.work:
+        forks = [
+            x
+            for x in self._workload.forks
+            if not x.is_guard or self._share(x.follows) == 1 or self._lanes(x.follows) > 1
+        ]
+        erratic = sum(fork.is_erratic for fork in forks)
+        self._mix.count(Unit.BRANCH, 0 if vector else erratic * self._copies, 8, self._target)
+        # A test of the indices gives each vector a branch, with the statement in it both whole and under masks.
+        self._versions = 3 if any(not x.selects and x.has_accesses and self._lanes(x.follows) > 1 for x in forks) else 1
+        self._mix.count(
+            Unit.INTEGER, 3 * sum(self._times(x.follows) for x in forks if not x.is_erratic), 8, self._target
+        )
+        for work in (*self._workload.work, *(select for fork in forks for select in fork.selects)):
             times = self._times(work.follows) if self._shares or not work.on_memory else self._copies
             self._size += times if self._shares else self._copies
             count = times * (self._share(work.follows) if self._hoists or not work.on_memory else 1)
             lanes = self._lanes(work.follows)
             unit, instructions = unit_of(work.name, work.element, lanes > 1)
-            count *= lanes if unit is Unit.CALL else 1
+            if unit is Unit.CALL and lanes > 1:
+                count *= lanes
+                self._size += 2 * lanes * times
+                self._mix.count(Unit.SHUFFLE, 2 * count, 16, self._target)
             self._mix.count(unit, count * instructions, lanes * work.element_bytes, self._target)
             if vector is not None and lanes == 1 and work.on_memory:
                 self._mix.count(Unit.SHUFFLE, count, vector.lanes * work.element_bytes, self._target)  # its broadcast
@@ -145,9 +178,12 @@ class _Tally:
             crossing = share * (lanes * size - grain) / max(target.line_bytes, lanes * size)
             mix.crossing_loads += loaded * crossing
             mix.crossing_stores += stored * crossing
-            mix.masked_stores += stored * share if vector.masked else 0
+            is_masked = vector.masked or vector.loop in traffic.masked_by
+            mix.masked_stores += stored * share if is_masked else 0
             mix.unforwarded += share if vector.masked and loaded and stored else 0
-            loads, stores = (x * (3 * lanes if vector.masked and not target.has_masks else 1) for x in (loads, stores))
+            loads, stores = (
+                x * (3 * lanes if is_masked and not has_masked_access(size, target) else 1) for x in (loads, stores)
+            )
         elif stride:
             # Elements come one by one, unless they are close, or each row gives several neighbours.
             neighbours = [x.number for x in self._context.copies if dict(stream.strides).get(x.loop) == size]
@@ -185,6 +221,8 @@ class _Tally:
                     break
                 iterations *= enclosing.trips
             latency = chain.latency + (self._target.forward_latency if reloaded and not chain.in_cell else 0)
-            latency *= self._times(chain.along)
+            latency *= self._times(chain.along) / (
+                self._vector.number if self._vector and self._is_in_parts(chain) else 1
+            )
             slowest = max(slowest, exposed_latency(latency, iterations * self._mix.issued, self._target))
         return slowest

@@ -8,17 +8,20 @@ from dataclasses import dataclass, field
 
 from eqloop.analysis import reductions
 from eqloop.analysis.aliasing import element_bytes
+from eqloop.analysis.conditions import guards_of
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.analysis.speculation import accumulates
 from eqloop.analysis.values import Symbol, symbols
 from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS, access_size
-from eqloop.cost.operations import NAN_AWARE, latency_of, unit_of
+from eqloop.cost.operations import NAN_AWARE, Unit, latency_of, unit_of
 from eqloop.cost.rough.context import Body, leader
 from eqloop.cost.sizes import TYPICAL_SIZE, Sizes
 from eqloop.cost.target import Target
 from eqloop.egraph.leaves import end_of, items_of
-from eqloop.loops.model import Loop, Yield
+from eqloop.loops.branches import arm_of, branches_around, is_transparent, with_arms
+from eqloop.loops.model import STORES, Loop, Yield
 from eqloop.loops.purity import is_pure, is_speculatable
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
@@ -42,6 +45,7 @@ class Stream:
 class Traffic:
     loaded: set[int] = field(default_factory=set)  # byte offsets
     stored: set[int] = field(default_factory=set)
+    masked_by: frozenset[str] = frozenset()  # the loops that the conditions of its stores change with
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,17 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Fork:
+    """A branch."""
+
+    follows: frozenset[str]
+    is_erratic: bool
+    is_guard: bool  # of the whole leaf, so that it can be tested outside a loop that it does not follow
+    has_accesses: bool
+    selects: tuple[Work, ...]  # that take its place in vectors, unless it stays a branch
+
+
+@dataclass(frozen=True)
 class Recurrence:
     """A chain of ops whose result is its own next input."""
 
@@ -61,7 +76,8 @@ class Recurrence:
     follows: frozenset[str]  # each value of these loops has a chain of its own
     latency: float
     in_cell: bool
-    reassociates: bool
+    reassociates: bool  # LLVM does, and so can vectorize it
+    is_accumulator: bool
 
 
 class Workload:
@@ -69,12 +85,15 @@ class Workload:
         end = end_of(body.leaf, analysis.region)
         self._analysis, self._target, self.run, self._bindings = analysis, target, end.run, body.bindings
         self._sizes, self._items = sizes, items_of(end)
-        self._operations = [item for item in self._items if isinstance(item, Operation)]
+        items = [item for item in self._items if isinstance(item, Operation)]
+        # A branch comes after its arms, since its results depend on them.
+        self._operations = sorted((op for item in items for op in with_arms(item)), key=lambda op: op.end)
         self.streams: dict[Stream, Traffic] = {}
         self.work: list[Work] = []
+        self.forks: list[Fork] = []
         self.opaque = 0  # ops whose cost the model cannot see, and so cannot change
         effects = analysis.effects
-        self._accesses = [x for op in self._operations for inner in op.walk() for x in effects.accesses.get(inner, ())]
+        self._accesses = [x for op in items for inner in op.walk() for x in effects.accesses.get(inner, ())]
         for access in self._accesses:
             self._add_access(access)
         self._add_work()
@@ -91,8 +110,16 @@ class Workload:
         others = [x for x in self.streams if any(x is not stream and x.array is stream.array for stream in stored)]
         return any(loop not in dict(other.strides) for other in others)
 
+    def stays_scalar(self, loop: str) -> bool:
+        """Whether a branch or a call keeps LLVM from vectorizing that loop."""
+        has_calls = any(unit_of(work.name, work.element, False)[0] is Unit.CALL for work in self.work)
+        return bool(self.opaque) or has_calls or any(x.has_accesses and loop in x.follows for x in self.forks)
+
     def _llvm_unrolls(self, loop: Loop) -> bool:
-        count, ops = self._analysis.extent(loop).count, [op for run in loop.runs for op in run.operations]
+        count, ops = (
+            self._analysis.extent(loop).count,
+            [x for run in loop.runs for op in run.operations for x in with_arms(op)],
+        )
         return not loop.inner and count is not None and count * self._size(ops, count) <= UNROLLED_INSTRUCTIONS
 
     def unrolled_size(self, trips: int) -> float:
@@ -100,7 +127,10 @@ class Workload:
         return self._size(self._operations, trips)
 
     def _size(self, ops: list[Operation], trips: int) -> float:
-        return math.fsum(access_size(trips) if self._analysis.effects.plain(op) else op.size for op in ops)
+        return math.fsum(
+            access_size(trips) if self._analysis.effects.plain(op) else 1 if is_transparent(op) else op.size
+            for op in ops
+        )
 
     def _follows(self, value: Value) -> frozenset[str]:
         return self._leaders(self._analysis.lane_variation.of(value))
@@ -133,6 +163,10 @@ class Workload:
         traffic = self.streams.setdefault(stream, Traffic())
         offset = sum(subscript.constant * row for subscript, row in zip(subscripts, rows, strict=False))
         if access.writes:
+            tests = [x.operands[0] for x in branches_around(access.op) if self._is_masked(x)]
+            # The stores of two arms become one.
+            masks = () if offset in traffic.stored else map(self._follows, tests)
+            traffic.masked_by = frozenset().union(*masks)
             traffic.stored.add(offset)
         elif offset not in traffic.stored:
             traffic.loaded.add(offset)
@@ -153,29 +187,52 @@ class Workload:
         everywhere = self._leaders(self.run.loop.path)
         changing: set[Value] = set()  # from memory that the run itself changes
         loaded: set[Value] = set()
+        fused = set(filter(None, map(_fused_product, self._operations)))
         for op in self._operations:
             access = self._analysis.effects.plain(op)
-            if (access is not None and access.base in written) or not changing.isdisjoint(op.operands):
+            if (access is not None and access.base in written) or not changing.isdisjoint(_inputs(op)):
                 changing.update(op.results)
-            if access is not None or not loaded.isdisjoint(op.operands):
+            if access is not None or not loaded.isdisjoint(_inputs(op)):
                 loaded.update(op.results)
-            if access is not None or op.name in CONSTANTS or self._is_addressing(op):
+            if access is not None or op.name in CONSTANTS or op in fused or self._is_addressing(op):
                 continue
-            if not is_pure(op) or (op.name not in ELEMENTWISE and not is_speculatable(op)):
+            if is_transparent(op):
+                self._add_fork(op, everywhere)
+            elif op in self._analysis.effects.reading_calls and op.results:
+                self.work.append(Work(self._follows(op.results[0]), op.name, _element(op), 8, True))
+            elif not is_pure(op) or (op.name not in ELEMENTWISE and not is_speculatable(op)):
                 self.opaque += sum(1 for _ in op.walk())
-            elif any("<" in (result.type or "") and "vector" not in (result.type or "") for result in op.results):
+            elif any((result.type or "").startswith(("memref", "tensor")) for result in op.results):
                 self.opaque += 1
             else:
                 element = _element(op)
                 follows = everywhere if op.results[0] in changing else self._follows(op.results[0])
-                self.work.append(
-                    Work(follows, op.name, element, (scalar_bits(element) or 64) // 8 or 1, op.results[0] in loaded)
-                )
+                name = "math.fma" if _fused_product(op) else op.name
+                self.work.append(_work(follows, name, element, op.results[0] in loaded))
+
+    def _add_fork(self, op: Operation, everywhere: frozenset[str]) -> None:
+        test, inside = op.operands[0], list(with_arms(op))
+        chosen = [*op.results, *(x.operands[0] for x in inside if x.name in STORES)]
+        selects = tuple(_work(everywhere, "arith.select", value.type or "", True) for value in chosen)
+        has_accesses = any(map(self._analysis.effects.plain, inside))
+        is_guard = test in guards_of(self._analysis.region, self._items)
+        is_erratic = self._analysis.is_erratic(test)
+        selects = selects if self._is_masked(op) else ()
+        self.forks.append(Fork(self._follows(test), is_erratic, is_guard, has_accesses, selects))
+
+    def _is_masked(self, branch: Operation) -> bool:
+        return self._analysis.is_erratic(branch.operands[0]) or accumulates(self._analysis, branch)
 
     def _is_addressing(self, op: Operation) -> bool:
         """Linear in the indices, so that it ends up as an offset or a pointer increment."""
         if len(op.results) != 1 or not is_speculatable(op):
             return False
+        if op.results[0] in self._analysis.widening.replaced:
+            return True
+        if op.results[0].type == "i1" and self._analysis.conditions.formula(op.results[0]):
+            return all(
+                is_transparent(use.op) or use.op.results[0].type == "i1" for use in op.results[0].uses if use.op.results
+            )
         form = self._analysis.bounds.subscript(op.results[0])
         indices = self._analysis.region.loop_of
         steady = all(value in indices or not self._follows(value) for value in symbols(form))
@@ -188,8 +245,14 @@ class Workload:
     def _chain(self, start: Value, end: Value) -> list[Operation] | None:
         """The slowest path of ops from one value to the other."""
         slowest: dict[Value, tuple[float, list[Operation]]] = {start: (0, [])}
+        stored: dict[object, Value] = {}
         for op in self._operations:
-            if reached := [slowest[value] for value in op.operands if value in slowest]:
+            inputs = _inputs(op)
+            if (access := self._analysis.effects.plain(op)) and access.writes:
+                stored[access.memref, access.subscripts] = op.operands[0]
+            elif access and (access.memref, access.subscripts) in stored:
+                inputs = [stored[access.memref, access.subscripts]]
+            if reached := [slowest[value] for value in inputs if value in slowest]:
                 latency, path = max(reached, key=lambda entry: entry[0])
                 slowest |= dict.fromkeys(op.results, (latency + self._latency(op), [*path[-63:], op]))
         return slowest[end][1] if end in slowest else None
@@ -208,7 +271,10 @@ class Workload:
                     # LLVM makes a reduction of a sum in memory if no other store can come between.
                     is_alone = load.subscripts == store.subscripts and sum(x.writes for x in self._accesses) == 1
                     loose = is_alone and _llvm_regroups(chain)
-                    found.append(Recurrence(along, follows - along, math.fsum(map(self._latency, chain)), False, loose))
+                    is_sum = any(store in one.accesses for one in self._analysis.accumulators)
+                    found.append(
+                        Recurrence(along, follows - along, math.fsum(map(self._latency, chain)), False, loose, is_sum)
+                    )
         return found
 
     def _rereads(self, load: Access, store: Access, loop: Loop) -> bool:
@@ -225,10 +291,37 @@ class Workload:
                 follows = self._leaders(self.run.loop.path) - along
                 starts = [x for x in self.run.loop.op.body.arguments if region.cell_of.get(x) is cell]
                 chain = (self._chain(starts[0], value) if starts else None) or []
-                latency = math.fsum(map(self._latency, chain)) if starts else self._target.add_latency
-                loose = _llvm_regroups(chain) and reductions.regrouping_obstacle(self.run.loop) is None
-                found.append(Recurrence(along, follows, latency, True, loose))
+                latency, loose = math.fsum(map(self._latency, chain)), _llvm_regroups(chain)
+                if cell.reducer is not None:
+                    combiner = reductions.combiner_of(cell)
+                    latency = latency_of(*unit_of(combiner or "arith.addf", cell.type, False), self._target)
+                    loose = reductions.is_exact(cell) and combiner not in NAN_AWARE
+                found.append(
+                    Recurrence(
+                        along, follows, latency, True, loose, any(cell in x.cells for x in self._analysis.accumulators)
+                    )
+                )
         return found
+
+
+def _work(follows: frozenset[str], name: str, element: str, on_memory: bool) -> Work:
+    return Work(follows, name, element, (scalar_bits(element) or 64) // 8 or 1, on_memory)
+
+
+def _inputs(op: Operation) -> list[Value]:
+    return [*op.operands, *arm_of(op, 0)[1], *arm_of(op, 1)[1]] if op.regions and is_transparent(op) else op.operands
+
+
+def _fused_product(op: Operation) -> Operation | None:
+    """The product that becomes one instruction with this sum."""
+
+    def contracts(one: Operation | None, *names: str) -> bool:
+        return (
+            one is not None and one.known and one.name in names and bool(one.properties["flags"] & {"contract", "fast"})
+        )
+
+    operands = op.operands if contracts(op, "arith.addf", "arith.subf") else []
+    return next((x.definer for x in operands if contracts(x.definer, "arith.mulf") and len(x.uses) == 1), None)
 
 
 def _llvm_regroups(chain: list[Operation]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from eqloop.mlir.forms import (
     affine_ops,
+    complex_ops,
     compound_ops,
     control_ops,
     flow_ops,
@@ -18,7 +19,10 @@ from eqloop.mlir.forms import (
 )
 from eqloop.mlir.forms.cursor import Cursor, Form
 
-_FAMILIES = (scalar_ops, compound_ops, shaped_ops, storage_ops, vector_ops, affine_ops, control_ops, flow_ops)
+_FAMILIES = (
+    *(scalar_ops, complex_ops, compound_ops, shaped_ops, storage_ops, vector_ops),
+    *(affine_ops, control_ops, flow_ops),
+)
 _CUSTOM: dict[str, Callable[[Cursor], None]] = {
     name: read for family in _FAMILIES for name, read in family.CUSTOM.items()
 }

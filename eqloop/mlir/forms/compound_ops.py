@@ -1,4 +1,4 @@
-"""Arithmetic whose operands and results differ in number or type, and ub.poison.
+"""Arithmetic whose operands and results differ in number or type, and values that are left undefined.
 
 Properties: `basis` for the affine ops, with None where the next operand gives the value, and `disjoint`.
 """
@@ -6,8 +6,12 @@ Properties: `basis` for the affine ops, with None where the next operand gives t
 import re
 from collections.abc import Callable
 
-from eqloop.mlir.forms.cursor import Cursor
+from eqloop.mlir.forms.cursor import Cursor, Unsupported
 from eqloop.mlir.forms.shaped_ops import mixed_integers, static_or_operand
+from eqloop.mlir.types import complex_part, scalar_bits
+
+CLASSIFYING = ("math.isnan", "math.isinf", "math.isfinite")
+UNDEFINED = ("ub.poison", "llvm.mlir.undef")
 
 
 def _delinearize(cursor: Cursor) -> None:
@@ -57,13 +61,25 @@ def _poison(cursor: Cursor) -> None:
     cursor.form.result_types.append(cursor.type())
 
 
+def _undef(cursor: Cursor) -> None:
+    _poison(cursor)
+    _check_undef(cursor)
+
+
+def _check_undef(cursor: Cursor) -> None:
+    if [bool(scalar_bits(complex_part(type_) or type_)) for type_ in cursor.form.result_types] != [True]:
+        cursor.fail("a number's type", Unsupported)
+
+
 CUSTOM: dict[str, Callable[[Cursor], None]] = {
     **dict.fromkeys(("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"), _extended),
-    **dict.fromkeys(("math.isnan", "math.isinf", "math.isfinite"), _classify),
+    **dict.fromkeys(CLASSIFYING, _classify),
     "affine.delinearize_index": _delinearize,
     "affine.linearize_index": _linearize,
     "ub.poison": _poison,
+    "llvm.mlir.undef": _undef,
 }
-GENERIC: dict[str, Callable[[Cursor], None]] = dict.fromkeys(
-    ("affine.delinearize_index", "affine.linearize_index"), _generic_basis
-)
+GENERIC: dict[str, Callable[[Cursor], None]] = {
+    **dict.fromkeys(("affine.delinearize_index", "affine.linearize_index"), _generic_basis),
+    "llvm.mlir.undef": _check_undef,
+}

@@ -12,25 +12,25 @@ from eqloop.mlir.tokens import spelling
 from eqloop.mlir.types import integer_bits, signed
 
 
-def _named(dialect: str, names: str) -> set[str]:
+def named(dialect: str, names: str) -> set[str]:
     return {f"{dialect}.{name}" for name in names.split()}
 
 
 _SHARED_INTEGER = "divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu shrs shru"
 _ARITY = (
-    dict.fromkeys(_named("arith", "negf") | _named("math", "absf absi ceil floor round roundeven trunc sqrt rsqrt"), 1)
-    | dict.fromkeys(_named("math", "cbrt exp exp2 expm1 log log2 log10 log1p erf erfc ctlz cttz ctpop"), 1)
-    | dict.fromkeys(_named("math", "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"), 1)
-    | dict.fromkeys(_named("arith", "addi subi muli andi ori xori shli addf subf mulf divf remf"), 2)
-    | dict.fromkeys({f"{name}i" for name in _named("arith", _SHARED_INTEGER)}, 2)
+    dict.fromkeys(named("arith", "negf") | named("math", "absf absi ceil floor round roundeven trunc sqrt rsqrt"), 1)
+    | dict.fromkeys(named("math", "cbrt exp exp2 expm1 log log2 log10 log1p erf erfc ctlz cttz ctpop"), 1)
+    | dict.fromkeys(named("math", "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"), 1)
+    | dict.fromkeys(named("arith", "addi subi muli andi ori xori shli addf subf mulf divf remf"), 2)
+    | dict.fromkeys({f"{name}i" for name in named("arith", _SHARED_INTEGER)}, 2)
     | dict.fromkeys(
-        _named("arith", "maximumf minimumf maxnumf minnumf") | _named("math", "powf ipowi atan2 copysign"), 2
+        named("arith", "maximumf minimumf maxnumf minnumf") | named("math", "powf fpowi ipowi atan2 copysign"), 2
     )
     | {"math.fma": 3}
 )
-_INDEX_BINARY = _named("index", f"add sub mul and or xor shl {_SHARED_INTEGER}")
-CASTS = _named("arith", "extsi extui trunci extf truncf sitofp uitofp fptosi fptoui bitcast index_cast index_castui")
-CASTS |= _named("index", "casts castu")
+_INDEX_BINARY = named("index", f"add sub mul and or xor shl {_SHARED_INTEGER}")
+CASTS = named("arith", "extsi extui trunci extf truncf sitofp uitofp fptosi fptoui bitcast index_cast index_castui")
+CASTS |= named("index", "casts castu")
 ELEMENTWISE = frozenset(_ARITY) | CASTS | _INDEX_BINARY | {"arith.cmpi", "arith.cmpf", "arith.select", "index.cmp"}
 
 _INTEGER_PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
@@ -43,29 +43,35 @@ def _add_flags(cursor: Cursor, text: str) -> None:
     cursor.form.properties["flags"] = cursor.form.properties.get("flags", frozenset()) | words
 
 
-def _flags_from_entries(cursor: Cursor) -> None:
+def flags_from_entries(cursor: Cursor) -> None:
     _add_flags(cursor, "exact" if cursor.form.entries.pop("isExact", None) is not None else "")
     for key in ("overflowFlags", "fastmath"):
         if key in cursor.form.entries:
             _add_flags(cursor, cursor.entry(key).rest())
 
 
-def _operands_to_colon(cursor: Cursor, count: int) -> None:
+def operands_to_colon(cursor: Cursor, count: int) -> None:
     cursor.operand_list()
     if len(cursor.form.operands) != count:
         cursor.fail(f"{count} operand{'s' * (count > 1)}")
     while cursor.text.startswith(("overflow", "fastmath", "exact")):
         _add_flags(cursor, spelling([cursor.take("WORD"), *cursor.angled()]))
     cursor.colon()
-    _flags_from_entries(cursor)
+    flags_from_entries(cursor)
 
 
 def _same_type(cursor: Cursor) -> None:
     count = _ARITY[cursor.form.name]
-    _operands_to_colon(cursor, count)
+    operands_to_colon(cursor, count)
     type_ = cursor.type()
     cursor.form.operand_types = dict.fromkeys(range(count), type_)
     cursor.form.result_types.append(type_)
+
+
+def _integer_power(cursor: Cursor) -> None:
+    _same_type(cursor)
+    cursor.expect(",")
+    cursor.form.operand_types[1] = cursor.type()
 
 
 def _index_binary(cursor: Cursor) -> None:
@@ -73,12 +79,12 @@ def _index_binary(cursor: Cursor) -> None:
     cursor.expect(",")
     cursor.operand()
     cursor.attributes()
-    _flags_from_entries(cursor)
+    flags_from_entries(cursor)
     cursor.form.result_types.append("index")
 
 
 def cast(cursor: Cursor) -> None:
-    _operands_to_colon(cursor, 1)
+    operands_to_colon(cursor, 1)
     cursor.form.operand_types[0] = cursor.type()
     cursor.expect("to")
     cursor.form.result_types.append(cursor.type())
@@ -87,7 +93,7 @@ def cast(cursor: Cursor) -> None:
 def _compare(cursor: Cursor) -> None:
     cursor.form.properties["predicate"] = cursor.take("STRING" if cursor.kind == "STRING" else "WORD").text.strip('"')
     cursor.expect(",")
-    _operands_to_colon(cursor, 2)
+    operands_to_colon(cursor, 2)
     type_ = cursor.type()
     cursor.form.operand_types = {0: type_, 1: type_}
     truths = re.sub(r"(?<=[x<])(index|[a-wyz]\w*)(?=[,>])", "i1", type_, count=1) if "<" in type_ else "i1"
@@ -103,7 +109,7 @@ def _index_compare(cursor: Cursor) -> None:
 
 
 def _select(cursor: Cursor) -> None:
-    _operands_to_colon(cursor, 3)
+    operands_to_colon(cursor, 3)
     type_ = cursor.separated(Cursor.type)[-1]
     cursor.form.operand_types = {1: type_, 2: type_}
     cursor.form.result_types.append(type_)
@@ -143,7 +149,7 @@ def _generic_elementwise(cursor: Cursor) -> None:
     count = _ARITY.get(form.name, 1 if form.name in CASTS else 3 if form.name == "arith.select" else 2)
     if len(form.operands) != count or len(form.result_types) != 1:
         cursor.fail(f"one result and {count} operands")
-    _flags_from_entries(cursor)
+    flags_from_entries(cursor)
     if form.name == "index.cmp":
         form.properties["predicate"] = re.findall(r"\w+|$", cursor.entry("pred").rest())[-2:][0]
     elif form.name in ("arith.cmpi", "arith.cmpf"):
@@ -160,6 +166,7 @@ CUSTOM: dict[str, Callable[[Cursor], None]] = {
     **dict.fromkeys(_INDEX_BINARY, _index_binary),
     **dict.fromkeys(CASTS, cast),
     **dict.fromkeys(CONSTANTS, _constant),
+    "math.fpowi": _integer_power,
     "arith.cmpi": _compare,
     "arith.cmpf": _compare,
     "index.cmp": _index_compare,

@@ -9,6 +9,7 @@ from typing import Any
 
 from eqloop.check.interpreter.compiler import (
     affine_ops,
+    complex_ops,
     control_ops,
     loop_ops,
     memory_ops,
@@ -24,7 +25,10 @@ from eqloop.check.interpreter.symbols import Function, Symbols
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.source import EqloopError
 
-_FAMILIES = (scalar_ops, affine_ops, loop_ops, control_ops, memory_ops, view_ops, tensor_ops, vector_ops, unknown_ops)
+_FAMILIES = (
+    *(scalar_ops, complex_ops, affine_ops, loop_ops, control_ops),
+    *(memory_ops, view_ops, tensor_ops, vector_ops, unknown_ops),
+)
 _EMITTERS: dict[str, Emitter] = {name: emit for family in _FAMILIES for name, emit in family.EMITTERS.items()}
 
 

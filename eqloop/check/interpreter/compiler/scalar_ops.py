@@ -8,6 +8,7 @@ from typing import Any
 from eqloop.check.interpreter import floats, integers, literals
 from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, operand_type
 from eqloop.check.interpreter.elementwise import CLASSES, scalar_function, select
+from eqloop.check.interpreter.fills import filled
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.memory import spelled
 from eqloop.check.interpreter.values import (
@@ -56,6 +57,12 @@ def _poison(op: Operation) -> Callable[[Machine], Any]:
         return tuple(cells) if container.kind == "vector" else Tensor(shape, cells)
 
     return make
+
+
+def _undef(op: Operation) -> Callable[[Machine], Any]:
+    """Any value will do, so long as both sides of a comparison get the same."""
+    (value,) = filled(op.results[0].type or "", 1, "random", 0)
+    return lambda _: value
 
 
 def _elementwise(code: Code, op: Operation) -> None:
@@ -163,4 +170,5 @@ EMITTERS: dict[str, Emitter] = {
     **dict.fromkeys((*ELEMENTWISE, *CLASSES, "vector.fma"), _elementwise),
     **dict.fromkeys(("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"), calling(_extended)),
     "ub.poison": calling(_poison),
+    "llvm.mlir.undef": calling(_undef),
 }

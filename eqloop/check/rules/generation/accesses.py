@@ -93,11 +93,26 @@ def neighbouring_elements(writer: Writer, scope: Scope) -> list[Element]:
 
 
 def _element(writer: Writer, buffer: Buffer, subscripts: list[_Subscript]) -> Element:
-    if all(subscript.is_affine for subscript in subscripts) and writer.chance(0.9 * writer.profile.affine):
+    if buffer.pitch is not None:
+        dialect, texts = "memref", [_flat(writer, buffer.pitch, [_computed(writer, x) for x in subscripts])]
+    elif all(subscript.is_affine for subscript in subscripts) and writer.chance(0.9 * writer.profile.affine):
         dialect, texts = "affine", [inlined(str(subscript), subscript.operands) for subscript in subscripts]
     else:
         dialect, texts = "memref", [_computed(writer, subscript) for subscript in subscripts]
     return Element(dialect, f"{buffer.name}[{', '.join(texts)}] : {buffer.type}")
+
+
+def _flat(writer: Writer, pitch: str, subscripts: list[str]) -> str:
+    """Row-major, in the type of the pitch."""
+    type_ = "i32" if pitch.endswith("i32") else "index"
+    if type_ != "index":
+        subscripts = [writer.value(f"arith.index_cast {x} : index to {type_}") for x in subscripts]
+    flags, (total, *others) = "overflow<nsw>" if writer.chance(0.4) else "", subscripts
+    for subscript in others:
+        left, right = writer.random.sample([total, pitch], 2)
+        row = writer.binary("muli", left, right, type_, flags)
+        total = writer.binary("addi", row, subscript, type_, flags)
+    return total if type_ == "index" else writer.value(f"arith.index_cast {total} : {type_} to index")
 
 
 def load(writer: Writer, scope: Scope, element: Element | None = None) -> None:
@@ -115,11 +130,16 @@ def mix(writer: Writer, scope: Scope, total: str, term: str) -> str:
     return scope.values[-1]
 
 
-def store(writer: Writer, scope: Scope) -> None:
+def store_element(writer: Writer, scope: Scope) -> Element | None:
     if not scope.writable:
-        return
+        return None
     elsewhere = scope.owned is None and writer.chance(0.2)
-    element = draw_element(writer, scope, writer.random.choice(scope.buffers) if elsewhere else scope.buffers[0])
+    return draw_element(writer, scope, writer.random.choice(scope.buffers) if elsewhere else scope.buffers[0])
+
+
+def store(writer: Writer, scope: Scope) -> None:
+    if (element := store_element(writer, scope)) is None:
+        return
     value = scope.values[-1]
     if writer.chance(0.6):
         load(writer, scope, element)

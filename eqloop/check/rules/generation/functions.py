@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from random import Random
 
 from eqloop.check.interpreter import Argument, Array
-from eqloop.check.rules.generation.loops import write_loop, write_sibling
+from eqloop.check.rules.generation.loops import Typed, write_loop, write_sibling
 from eqloop.check.rules.generation.profiles import Profile
 from eqloop.check.rules.generation.ranges import draw_extremes
 from eqloop.check.rules.generation.statements import strided, subview
+from eqloop.check.rules.generation.variables import declare_variable, read_variable
 from eqloop.check.rules.generation.writer import LONGEST, SIZES, Buffer, Scope, Writer
 from eqloop.mlir.types import Shaped, integer_bits, shaped, signed
 
 FUNCTION = "nest"
 _SIZE_BY_RANK = {1: 40, 2: 15, 3: 13}
+_FLAT_SIZE = {2: 256, 3: 3600}
 _NO_ALIAS = " {llvm.noalias}"
 
 
@@ -48,6 +50,8 @@ def _draw_scalars(random: Random, parameters: dict[str, str]) -> dict[str, int]:
     if random.random() < 0.2:
         # Only an empty loop keeps these from being undefined, which finds out code that was moved ahead of one.
         scalars |= {random.choice(("%n", "%m")): 0, "%s": random.randint(-1, 1), "%risk": random.choice((0, 2**63 - 1))}
+    # A subscript that wraps in 32 bits can still land inside its array.
+    scalars["%pitch_i32"] = signed(2**31 + random.randint(0, 8), 32) if random.random() < 0.1 else scalars["%pitch"]
     for type_ in dict.fromkeys(parameters.values()):
         if bits := integer_bits(type_):
             first, step, span = draw_extremes(random, bits)
@@ -76,6 +80,11 @@ def _buffer(writer: Writer, name: str, rank: int) -> Buffer:
     if profile.dense:
         size = writer.edge or 1
         sizes = ["?" if writer.edge is None else str(size + writer.chance(0.08)) for _ in range(rank)]
+    if rank > 1 and writer.chance(profile.flat):
+        narrow = writer.chance(0.5)
+        pitch = writer.parameter("%pitch_i32", "i32") if narrow else writer.parameter("%pitch")
+        type_ = writer.parameters[writer.parameter(name, f"memref<{_FLAT_SIZE[rank]}x{writer.element}>")]
+        return Buffer(name, type_, rank, size, pitch)
     unusual = writer.chance(profile.layouts / (6 if profile.dense else 1))
     type_ = f"memref<{'x'.join([*sizes, writer.element])}>"
     if unusual and writer.chance(0.5):
@@ -92,13 +101,18 @@ def generate(random: Random, profile: Profile) -> Sample:
     writer, full = Writer(random, profile), min(profile.depth, 3)
     ranks = [full if profile.dense or writer.chance(0.6) else random.randint(1, full) for _ in range(3)]
     buffers = [_buffer(writer, name, rank) for name, rank in zip(("%A", "%B", "%C"), ranks, strict=True)]
-    if not profile.dense and writer.chance(profile.layouts / 3):
+    if not profile.dense and not buffers[0].pitch and writer.chance(profile.layouts / 3):
         buffers[-1] = subview(writer, buffers[0], writer.constant(1), early=True)
     scope = Scope(buffers, [writer.parameter("%seed", profile.element)])
+    for _ in range(random.randint(1, 2) if profile.variables else 0):
+        declare_variable(writer, scope)
     results = write_loop(writer, scope)
     for _ in range(2):
         if not results and writer.chance(profile.siblings / profile.depth):
             results = write_sibling(writer, scope)
+    if scope.variables and writer.chance(0.5):
+        read_variable(writer, scope)
+        results.append(Typed(scope.values[-1], writer.element))
     types = ", ".join(result.type for result in results)
     writer.line("return" + f" {', '.join(result.name for result in results)} : {types}" * bool(results))
     parameters = ", ".join(f"{name}: {type_}" for name, type_ in writer.parameters.items())
@@ -107,4 +121,4 @@ def generate(random: Random, profile: Profile) -> Sample:
         *writer.prelude,
         *writer.lines,
     ]
-    return Sample("\n".join([*lines, "}", ""]), writer.parameters, profile.dense)
+    return Sample("\n".join([*lines, "}", *writer.functions, ""]), writer.parameters, profile.dense)

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from eqloop.check.rules.generation.accesses import mix, store
+from eqloop.check.rules.generation.accesses import load, mix, store
+from eqloop.check.rules.generation.branches import write_if
 from eqloop.check.rules.generation.ranges import HUGE_STEPS, affine_range, huge_affine_range, scf_range
-from eqloop.check.rules.generation.statements import condition, write_dimension, write_run
+from eqloop.check.rules.generation.statements import write_dimension, write_run
+from eqloop.check.rules.generation.sums import combined, record, whole
 from eqloop.check.rules.generation.writer import UNBOUNDED, Header, Index, Range, Scope, Writer, applied, inlined
 
 _INDEX_NAMES = "ijkl"
@@ -106,9 +108,10 @@ def _body(writer: Writer, scope: Scope, carries: bool) -> None:
     if writer.chance(profile.imperfect):
         write_run(writer, _apart(writer, scope))
     for _ in range(1 + writer.chance(profile.imperfect / 4)):
-        if writer.chance(profile.opaque / 4):
-            with writer.region(f"{condition(writer, scope)[1]} {{"):
-                write_loop(writer, scope.inner())
+        if writer.chance(max(profile.opaque / 4, profile.branches / 2)):
+            if writer.chance(0.5):
+                load(writer, scope)
+            write_if(writer, scope, lambda inner: _arm(writer, inner))
         else:
             results = write_loop(writer, scope)
             results += write_sibling(writer, scope) if writer.chance(profile.siblings) else []
@@ -116,6 +119,13 @@ def _body(writer: Writer, scope: Scope, carries: bool) -> None:
                 store(writer, scope)
     if writer.chance(profile.imperfect):
         write_run(writer, _apart(writer, scope))
+
+
+def _arm(writer: Writer, scope: Scope) -> None:
+    if writer.chance(writer.profile.imperfect):
+        write_run(writer, scope, stores=writer.chance(0.5))
+    if write_loop(writer, scope) and writer.chance(0.5):
+        store(writer, scope)
 
 
 def _apart(writer: Writer, scope: Scope) -> Scope:
@@ -135,6 +145,8 @@ def _sequential(writer: Writer, scope: Scope, header: Header, threaded: Sequence
     affine, (range_,) = header.affine, header.ranges
     count = writer.random.choice((1, 1, 2, 3)) * writer.chance(writer.profile.carried)
     initial = list(threaded) or [_initial(writer, scope) for _ in range(count)]
+    if not threaded and writer.chance(writer.profile.handed_on):
+        initial.insert(writer.random.randint(0, count), Typed(scope.buffers[0].name, scope.buffers[0].type))
     arguments = [Typed(writer.fresh("acc"), value.type) for value in initial]
     head, results = _head(writer, [value.type for value in initial])
     index, inner = _index_name(writer, len(scope.loops)), scope.inner()
@@ -143,10 +155,19 @@ def _sequential(writer: Writer, scope: Scope, header: Header, threaded: Sequence
         if label:
             writer.line(label)
         _enter(writer, inner, index, range_, affine)
+        names = {value.name: argument.name for value, argument in zip(initial, arguments, strict=True)}
+        inner.buffers = [replace(buffer, name=names.get(buffer.name, buffer.name)) for buffer in inner.buffers]
         if arguments and len(inner.loops) < writer.profile.depth and not writer.chance(writer.profile.imperfect):
             order = writer.random.sample(range(len(arguments)), len(arguments))
             given = write_loop(writer, inner, [arguments[at] for at in order])
             yielded = [given[order.index(at)].name for at in range(len(arguments))]
+        elif (
+            arguments
+            and {x.type for x in arguments} <= {writer.element, "index"}
+            and writer.chance(writer.profile.sums)
+        ):
+            _body(writer, inner, True)
+            yielded = _accumulated(writer, inner, arguments, initial)
         else:
             _admit(writer, inner, arguments)
             _body(writer, inner, bool(arguments))
@@ -190,6 +211,17 @@ def _mapped_bound(range_: Range, side: str) -> str:
     return f"{side} " * bool(others) + applied(results, range_.operands)
 
 
+def _accumulated(writer: Writer, scope: Scope, arguments: list[Typed], initial: list[Typed]) -> list[str]:
+    if arguments[0].type == writer.element and writer.chance(0.4):
+        return record(writer, scope, [x.name for x in arguments], [x.type for x in arguments])
+    return [
+        combined(writer, scope, x.name, start.name == "%seed")
+        if x.type == writer.element
+        else writer.binary("addi", x.name, scope.loops[-1].name)
+        for x, start in zip(arguments, initial, strict=True)
+    ]
+
+
 def _next(writer: Writer, scope: Scope, argument: Typed, initial: Typed, arguments: list[Typed]) -> str:
     """What a carried value becomes."""
     random = writer.random
@@ -197,6 +229,8 @@ def _next(writer: Writer, scope: Scope, argument: Typed, initial: Typed, argumen
         return random.choice([initial.name, *(other.name for other in arguments if other.type == argument.type)])
     if argument.type == writer.element:
         return mix(writer, scope, argument.name, writer.recent(scope.values))
+    if argument.type.startswith("memref"):
+        return argument.name
     if argument.type == "index":
         index = scope.loops[-1].name
         total = writer.binary("addi", argument.name, index)
@@ -223,14 +257,14 @@ def _parallel(writer: Writer, scope: Scope, header: Header) -> list[Typed]:
     types = ", ".join(result.type for result in results)
     text = f"({', '.join(names)}) = ({lower}) to ({upper}) step ({', '.join(x.step for x in ranges)})"
     text += f"{ending} -> ({types})" * bool(reductions)
-    inner = scope.inner()
+    inner = replace(scope.inner(), variables=[])
     with writer.region(f"{head}{'affine' if affine else 'scf'}.parallel {text} {{"):
         for name, range_ in zip(names, ranges, strict=True):
             _enter(writer, inner, name, range_, affine)
             _own_an_axis(writer, inner)
         _body(writer, inner, bool(reductions))
         # Whole numbers add up to the same bits in any order, so a sum that may be regrouped can still be compared.
-        terms = ", ".join(_whole(writer, inner) if x == "reassoc" else writer.recent(inner.values) for x in reductions)
+        terms = ", ".join(whole(writer, inner) if x == "reassoc" else writer.recent(inner.values) for x in reductions)
         if reductions and affine:
             writer.line(f"affine.yield {terms} : {types}")
         elif reductions:
@@ -250,10 +284,6 @@ def _own_an_axis(writer: Writer, scope: Scope) -> None:
     aligned = len(scope.loops) - 1 + rank - writer.profile.depth
     scope.owned = owned | {aligned if aligned in free else free[0]: scope.loops[-1]} if free else owned
     scope.writable &= bool(free)
-
-
-def _whole(writer: Writer, scope: Scope) -> str:
-    return writer.from_index(writer.binary("andi", scope.loops[-1].name, writer.constant(7)))
 
 
 def _reducer(writer: Writer, kind: str) -> str:

@@ -30,6 +30,12 @@ class Profile:
     interleaved: float  # loads of neighbouring columns, or with a small stride
     in_place: float  # loads from the array that is written
     opaque: float  # unknown ops, ifs, allocas, views and the like
+    branches: float
+    variables: float  # in allocas
+    lanewise: float  # library functions, calls, complex numbers and subscripts from memory
+    sums: float  # that may be regrouped
+    flat: float  # arrays with subscripts such as i * n + j
+    handed_on: float  # memrefs in iter_args
     layouts: float
     generic: float
     dense: bool  # every loop covers a whole axis
@@ -37,6 +43,7 @@ class Profile:
 
 _HUGE = {"affine": (1,), "extreme": (0.7,), "huge": (1,), "carried": (0,), "opaque": (0,), "dense": (False,)}
 _PLAIN = {"opaque": (0, 0, 0, 0, 0.2), "extreme": (0, 0, 0, 0, 0.4)}
+_SIMPLE = {**_PLAIN, "depth": (1, 2, 2, 3), "parallel": (0, 0, 0, 0.3), "carried": (0, 0, 0.4), "dense": (False,)}
 # Shapes of program that some rules need. Every list also has values at which their side conditions fail.
 LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "anything": {},
@@ -76,6 +83,11 @@ LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
         "carried": (0, 0, 0.5),
         **_PLAIN,
     },
+    "branches": {"branches": (0.4, 0.7), "in_place": (0, 0, 0.3), **_SIMPLE},
+    "variables": {"variables": (0.5, 0.8), "imperfect": (0, 0.5, 1), "in_place": (0, 0, 0.3), **_SIMPLE},
+    "lanewise": {"lanewise": (0.6,), "in_place": (0, 0, 0.3), **_SIMPLE},
+    "sums": {**_SIMPLE, "sums": (0.9,), "carried": (0, 1, 1), "imperfect": (0, 0, 0.5), "in_place": (0, 0, 0.3)},
+    "flat": {**_SIMPLE, "flat": (1,), "depth": (2, 2, 3), "imperfect": (0, 0, 0.3)},
     "siblings": {"depth": (1, 1, 2, 2), "siblings": (0.7, 1), "imperfect": (0,), "carried": (0, 0, 0, 0.5), **_PLAIN},
     "parallel siblings": {"depth": (1, 1, 2), "siblings": (1,), "parallel": (1,), "carried": (0, 0, 0.5), **_PLAIN},
     "huge siblings": {"depth": (1,), "siblings": (1,), "parallel": (0,), "in_place": (0,), **_HUGE},
@@ -90,7 +102,7 @@ def draw_profile(random: Random, leaning: str = "anything") -> Profile:
 
     profile = Profile(
         depth=random.choice((1, 2, 2, 2, 3, 3, 3, 4)),
-        element=random.choice(("i32", "i32", "f32", "f32", "i64", "f64", "i8")),
+        element=random.choice(("i32", "i32", "f32", "f32", "i64", "f64", "i8", "f16")),
         affine=pick(0, 0, 1, 1, 0.5),
         parallel=pick(0, 0, 0, 0.5, 1),
         carried=pick(0, 0.4, 0.9),
@@ -107,10 +119,16 @@ def draw_profile(random: Random, leaning: str = "anything") -> Profile:
         interleaved=pick(0, 0, 0, 0.5),
         in_place=pick(0, 0.3, 0.7),
         opaque=pick(0, 0, 0.3),
+        branches=pick(0, 0, 0, 0.4),
+        variables=pick(0, 0, 0, 0, 0.5),
+        lanewise=pick(0, 0, 0, 0.4),
+        sums=pick(0, 0, 0.7),
+        flat=pick(0, 0, 0, 0, 0.7),
+        handed_on=pick(0, 0, 0, 0, 0, 0.7),
         layouts=pick(0, 0.6),
         generic=pick(0, 0, 0, 0.5),
         dense=random.random() < 0.06,
     )
     chosen: dict[str, Any] = {name: random.choice(values) for name, values in LEANINGS[leaning].items()}
     profile = replace(profile, **chosen)
-    return replace(profile, depth=min(profile.depth, 3)) if profile.dense else profile
+    return replace(profile, depth=min(profile.depth, 3), flat=0, variables=0) if profile.dense else profile

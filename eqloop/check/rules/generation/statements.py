@@ -3,9 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from eqloop.check.rules.generation.accesses import draw_element, load, mix, neighbouring_elements, store
+from eqloop.check.rules.generation.accesses import draw_element, load, mix, neighbouring_elements, store, store_element
+from eqloop.check.rules.generation.branches import write_either_store, write_if, write_protected
+from eqloop.check.rules.generation.lanewise import write_call, write_complex, write_indirection, write_math
+from eqloop.check.rules.generation.sums import combined
+from eqloop.check.rules.generation.variables import (
+    declare_variable,
+    pass_through_variable,
+    read_variable,
+    set_variable,
+    sweep_variable,
+)
 from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied
+
+_DEEPEST_BRANCH = 6
 
 
 def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
@@ -13,15 +26,33 @@ def write_run(writer: Writer, scope: Scope, stores: bool = True) -> None:
     load(writer, scope)
     if writer.chance(writer.profile.interleaved) and not writer.profile.dense:
         _interleaved(writer, scope)
+    profile = writer.profile
+    special = (
+        (profile.opaque, _OPAQUE),
+        (profile.variables, _VARIABLES),
+        (profile.lanewise, _LANEWISE),
+        (profile.branches, _BRANCHES),
+    )
     for _ in range(writer.random.randint(0, 3)):
         latest = scope.values[-1]
-        kinds = _OPAQUE if writer.chance(writer.profile.opaque) else _ELEMENTWISE
+        kinds = next((kinds for likelihood, kinds in special if writer.chance(likelihood)), _ELEMENTWISE)
         writer.random.choice(kinds)(writer, scope)
         if scope.values[-1] != latest:
             op = writer.random.choice(("addf", "subf", "mulf") if writer.is_float else ("addi", "subi", "xori"))
             scope.values.append(writer.binary(op, latest, scope.values[-1], writer.element))
     if stores:
-        store(writer, scope)
+        endings = (
+            (profile.sums / 2, _sum_in_memory),
+            (profile.variables / 2, set_variable),
+            (profile.branches / 3, _store_if),
+        )
+        next((kind for likelihood, kind in endings if writer.chance(likelihood)), store)(writer, scope)
+
+
+def _store_if(writer: Writer, scope: Scope) -> None:
+    """Often to an element that the innermost loop comes back to."""
+    loops = scope.loops[: -1 if scope.owned is None and writer.chance(0.5) else None]
+    write_if(writer, scope, lambda inner: store(writer, replace(inner, loops=loops)))
 
 
 def _interleaved(writer: Writer, scope: Scope) -> None:
@@ -64,13 +95,6 @@ def _division(writer: Writer, scope: Scope) -> None:
     scope.values.append(writer.from_index(quotient))
 
 
-def _indirection(writer: Writer, scope: Scope) -> None:
-    """An index that depends on memory, for later subscripts and bounds."""
-    if not writer.is_float:
-        wide = writer.value(f"arith.index_cast {scope.values[-1]} : {writer.element} to index")
-        scope.indices.append(Index(writer.binary("andi", wide, writer.constant(7)), 0, 7))
-
-
 def write_dimension(writer: Writer, scope: Scope) -> None:
     """A value that MLIR takes as a dimension, although it is no loop's index and may not even change."""
     if not (loops := [index for index in scope.loops if index.role == "dimension" and index.is_small]):
@@ -91,7 +115,7 @@ def _unknown(writer: Writer, scope: Scope) -> None:
     type_, operand = writer.element, writer.recent(scope.values)
     if scope.owned is None and writer.chance(0.3):
         buffer = min(scope.buffers, key=lambda buffer: buffer.rank)
-        if buffer.size**buffer.rank < 200:
+        if buffer.size**buffer.rank < 200 and not buffer.pitch:
             writer.line(f'"test.touch"({buffer.name}) : ({buffer.type}) -> ()')
     elif writer.chance(0.3):
         pair = writer.fresh("pair")
@@ -101,26 +125,17 @@ def _unknown(writer: Writer, scope: Scope) -> None:
         scope.values.append(writer.value(f'"test.op"({operand}) : ({type_}) -> {type_}'))
 
 
-def condition(writer: Writer, scope: Scope) -> tuple[str, str]:
-    """The dialect and the opening of an if."""
-    index = writer.random.choice(scope.loops or [writer.size("%n")])
-    if index.role != "plain" and writer.chance(0.7):
-        constraint = writer.random.choice((f"{index.name} - 2 >= 0", f"{index.name} mod 2 == 0"))
-        return "affine", f"affine.if {applied([constraint], [index], 'affine_set<{} : ({})>')}"
-    test = f"arith.cmpi {writer.random.choice(('slt', 'ne'))}, {index.name}, {writer.size('%m').name} : index"
-    return "scf", f"scf.if {writer.value(test, 'test')}"
-
-
 def _branch(writer: Writer, scope: Scope) -> None:
-    dialect, opening = condition(writer, scope)
-    inner, result = scope.inner(), writer.fresh("v")
-    with writer.region(f"{result} = {opening} -> ({writer.element}) {{", None):
-        load(writer, inner)
-        store(writer, inner)
-        writer.line(f"{dialect}.yield {inner.values[-1]} : {writer.element}")
-    with writer.region("} else {"):
-        writer.line(f"{dialect}.yield {writer.recent(scope.values)} : {writer.element}")
-    scope.values.append(result)
+    if writer.depth < _DEEPEST_BRANCH:
+        write_if(writer, scope, lambda inner: write_run(writer, inner, stores=writer.chance(0.6)))
+
+
+def _sum_in_memory(writer: Writer, scope: Scope) -> None:
+    """Into an element that the innermost loops do not move."""
+    outer = replace(scope, loops=scope.loops[: writer.random.choice((-1, -1, -2))], indices=[])
+    if scope.owned is None and (element := store_element(writer, outer)):
+        total = combined(writer, scope, writer.value(f"{element.dialect}.load {element.text}", "sum"))
+        writer.line(f"{element.dialect}.store {total}, {element.text}")
 
 
 def _scratch(writer: Writer, scope: Scope) -> None:
@@ -137,7 +152,7 @@ def _scratch(writer: Writer, scope: Scope) -> None:
 def _view(writer: Writer, scope: Scope) -> None:
     """A window that moves with a loop."""
     buffer = writer.random.choice(scope.buffers)
-    if writer.profile.dense or scope.owned is not None or buffer.size < 8 or not scope.loops:
+    if writer.profile.dense or scope.owned is not None or buffer.size < 8 or buffer.pitch or not scope.loops:
         return
     shift = writer.binary("remui", scope.loops[-1].name, writer.constant(2))
     scope.buffers = [*scope.buffers, subview(writer, buffer, shift)]
@@ -186,4 +201,13 @@ _ELEMENTWISE: tuple[_Kind, ...] = (
     _arithmetic,
     _division,
 )
-_OPAQUE: tuple[_Kind, ...] = (_unknown, _unknown, _branch, _scratch, _view, _indirection, _switch, _print, store)
+_OPAQUE: tuple[_Kind, ...] = (_unknown, _unknown, _branch, _scratch, _view, write_indirection, _switch, _print, store)
+_VARIABLES: tuple[_Kind, ...] = (
+    declare_variable,
+    read_variable,
+    set_variable,
+    sweep_variable,
+    *[pass_through_variable] * 3,
+)
+_LANEWISE: tuple[_Kind, ...] = (write_math, write_complex, write_indirection, write_call, write_call)
+_BRANCHES: tuple[_Kind, ...] = (_branch, _branch, write_either_store, write_protected)

@@ -13,7 +13,7 @@ from eqloop.check.rules.generation.profiles import Profile
 UNBOUNDED = 2**63
 LONGEST = 9  # the greatest size that a run-time argument gives
 # The run-time indices, each with the range that inputs keep it in.
-SIZES = {"%n": (-1, LONGEST), "%m": (-1, LONGEST), "%lo": (-2, 3), "%from": (-4, -1), "%to": (0, 3)}
+SIZES = {"%n": (-1, LONGEST), "%m": (-1, LONGEST), "%lo": (-2, 3), "%from": (-4, -1), "%to": (0, 3), "%pitch": (1, 16)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Buffer:
     type: str
     rank: int
     size: int  # of each axis, at least
+    pitch: str | None = None  # of a flat array: the run-time distance between its rows
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Scope:
     values: list[str]  # of the element type
     loops: list[Index] = field(default_factory=list)
     indices: list[Index] = field(default_factory=list)  # those that belong to no loop
+    variables: list[Buffer] = field(default_factory=list)
     # Inside parallel loops only the first buffer is written, with these indices on these axes.
     owned: dict[int, Index] | None = None
     writable: bool = True
@@ -79,12 +81,17 @@ class Writer:
         self.parameters: dict[str, str] = {}
         self.prelude: list[str] = []
         self.lines: list[str] = []
+        self.functions: list[str] = []  # the lines of those that the nest calls
         self.edge = random.choice((2, 3, 4, 5, None, None))  # of the arrays of a dense program; None for %m
-        self._constants: dict[tuple[float, str], str] = {}
+        self._constants: dict[tuple[str, str], str] = {}
         self._depth, self._count = 1, 0
 
     def chance(self, likelihood: float) -> bool:
         return self.random.random() < likelihood
+
+    @property
+    def depth(self) -> int:
+        return self._depth
 
     def recent(self, values: Sequence[str]) -> str:
         """Mostly one of the last, so that few values go unused."""
@@ -123,10 +130,10 @@ class Writer:
         return Index(self.parameter(name), *SIZES[name], "symbol")
 
     def constant(self, number: float, type_: str = "index") -> str:
-        if (number, type_) not in self._constants:
-            spelled = float(number) if type_.startswith("f") else number
-            self._constants[number, type_] = self.value(f"arith.constant {spelled} : {type_}", "c", early=True)
-        return self._constants[number, type_]
+        spelled = str(float(number) if type_.startswith("f") else number)
+        if (spelled, type_) not in self._constants:
+            self._constants[spelled, type_] = self.value(f"arith.constant {spelled} : {type_}", "c", early=True)
+        return self._constants[spelled, type_]
 
     def number(self, number: int) -> Index:
         return Index(self.constant(number), number, number, "symbol")

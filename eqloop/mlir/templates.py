@@ -18,3 +18,16 @@ def template(source: Source, op: Operation, start: int, end: int) -> Iterator[st
         yield mention
         start = mention.end
     yield margin.sub("\n", source.text[start:end])
+
+
+def indent_step(source: Source, loop: Operation) -> str:
+    """One step of the file's own indentation."""
+    outer = source.indentation(loop.start)
+    inner = source.indentation(loop.body.operations[0].start) if loop.body.operations else ""
+    return inner[len(outer) :] if inner.startswith(outer) and inner != outer else "  "
+
+
+def closing(op: Operation) -> str:
+    """The brace that ends a loop in custom form, with the op's attributes and location."""
+    entries = ", ".join(f"{key} = {value}" if value else key for key, value in op.attributes.items())
+    return " ".join(filter(None, ["}", f"{{{entries}}}" if entries else "", op.location]))
