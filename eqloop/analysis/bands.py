@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from eqloop.analysis.effects import Access
-from eqloop.analysis.hazards import faults_when_counted
+from eqloop.analysis.hazards import faults_when_counted, needed_guards
 from eqloop.analysis.linear import INDEX_MAX, Linear
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import symbols
@@ -45,6 +45,8 @@ def alike(analysis: RegionAnalysis, first: Loop, second: Loop) -> str | None:
         return f"{first} and {second} have different attributes"
     if first.header.type != second.header.type:
         return f"{first} counts in {first.header.type} and {second} in {second.header.type}"
+    if needed_guards(analysis, first) != needed_guards(analysis, second):
+        return f"{first} and {second} run under different conditions"
     for loop in (first, second):
         if loop.reduces:
             return f"{loop} has a reduction"

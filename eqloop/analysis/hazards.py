@@ -8,6 +8,7 @@ from eqloop.analysis.poison import may_be_poison
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.loops.model import Loop
 from eqloop.loops.purity import divides_safely
+from eqloop.mlir.ir import Value
 
 _QUICK_TRIPS = 2**20  # so many idle iterations pass unnoticed
 
@@ -49,15 +50,18 @@ def is_testable(analysis: RegionAnalysis, loop: Loop) -> bool:
     return not analysis.variation.of_range(loop)
 
 
+def needed_guards(analysis: RegionAnalysis, loop: Loop) -> list[Value]:
+    """The conditions that have to be tested ahead of the loop, since the original may skip a very long range."""
+    if not analysis.region.is_rewritten or analysis.extent(loop).most <= _QUICK_TRIPS:
+        return []
+    guards = guards_of(analysis.region, (item for run in loop.runs for item in run.items))
+    return [guard for guard in guards if loop not in analysis.variation.of(guard)]
+
+
 def hoisting_obstacle(analysis: RegionAnalysis, outer: Loop, inner: Loop, joined: bool) -> str | None:
     """Where `outer` is testable, the emitter puts that test around `inner`."""
-    if analysis.region.is_rewritten and analysis.extent(inner).most > _QUICK_TRIPS:
-        # The normal form may have moved a branch into the loop, and the original may skip a very long range.
-        for guard in map(
-            analysis.variation.of, guards_of(analysis.region, (x for run in inner.runs for x in run.items))
-        ):
-            if outer in guard and inner not in guard:
-                return f"{inner} runs only under a condition that depends on {outer}"
+    if any(outer in analysis.variation.of(guard) for guard in needed_guards(analysis, inner)):
+        return f"{inner} runs only under a condition that depends on {outer}"
     if analysis.extent(outer).fewest > 0 or is_testable(analysis, outer):
         return None
     for loop in inner.path[len(outer.path) :]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from eqloop.cost.growth import excess
@@ -54,23 +54,6 @@ def apply_decisions(
         if found:
             result.source = Source(splice(now.region.module, found), result.source.name, result.source.first_line)
     return result
-
-
-def for_schedules(sites: Sites, decisions: Mapping[Site, Decision], options: Options) -> Sites:
-    """Takes a nest as it is written if its schedule fits only that form, as by naming a loop over a local array."""
-
-    def refuses(site: Site, steps: tuple[Step, ...]) -> bool:
-        return bool(apply_steps(site.facts(sites.style), steps, options.rulebook).refused)
-
-    def keeping(chosen: Iterable[Site]) -> Sites:
-        kept = {site.outermost for site in chosen}
-        return Sites.of(sites.module, sites.style, kept) if kept else sites
-
-    steps = {site: one.steps for site, one in decisions.items() if one.steps and len(site.region.nests) == 1}
-    doubtful = [site for site in steps if site.is_rewritten and refuses(site, steps[site])]
-    written = keeping(doubtful)
-    fitting = [site for site in doubtful if not refuses(written.all[site.position], steps[site])]
-    return keeping([*fitting, *(site for site in steps if site.is_absorbed)])
 
 
 def _apply(

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
-from eqloop.driver.application import apply_decisions, for_schedules
+from eqloop.driver.application import apply_decisions
 from eqloop.driver.chunks import split_chunks
 from eqloop.driver.decisions import Progress, decide_all
 from eqloop.driver.modes import Modes, Planner
+from eqloop.driver.replay import fitting_forms
 from eqloop.driver.schedule_file import Entry, ScheduleFile
 from eqloop.driver.sites import Site, Sites
 from eqloop.emit.style import Style
@@ -97,10 +98,9 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
     for number, decide in enumerate(_rounds(request, chunk), 1):
         if sites.module.source is not source:
             sites = Sites.of(read(source), request.style)
-        decisions = decide(sites)
         is_scheduled = request.schedule is not None or request.replay is not None
-        if is_scheduled and (fitting := for_schedules(sites, decisions, request.options)) is not sites:
-            sites, decisions = fitting, decide(fitting)
+        sites = fitting_forms(sites, decide, request.options.rulebook) if is_scheduled else sites
+        decisions = decide(sites)
         done = apply_decisions(sites, decisions, request.options, request.style, strict=is_scheduled)
         # Later rounds see other lines than the user's file has, so only the first one's places mean anything.
         remarks += done.remarks if sites.module is module else []

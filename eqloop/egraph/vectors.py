@@ -12,7 +12,7 @@ from eqloop.analysis.values import symbols
 from eqloop.egraph.leaves import computed_by, items_of, leaves_of
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.terms import Binder, Let, label
-from eqloop.loops.model import BUFFERIZE_FIRST, Cell, Declare
+from eqloop.loops.model import BUFFERIZE_FIRST, Cell, Declare, Yield
 from eqloop.mlir.types import LANE_TYPES, STORABLE
 
 
@@ -42,7 +42,15 @@ def vector_obstacle(analysis: RegionAnalysis, loop: Binder) -> str | None:
         for op in computed_by(end, analysis.region):
             if obstacle := lanes.obstacle(op):
                 return f"'{op.name}' at line {analysis.region.line_of(op)} has no vector form: {obstacle}"
-    return next(filter(None, (_summing_obstacle(analysis, loop, *x) for x in summed_along(analysis, loop))), None)
+    sums = summed_along(analysis, loop)
+    items = [x for leaf in leaves_of(loop.body, analysis.region) for x in items_of(leaf.items)]
+    own = {cell for item in items if isinstance(item, Declare) for cell in item.cells}
+    own |= {cell for one, _ in sums for cell in one.cells}
+    if cell := next(
+        (cell for item in items if isinstance(item, Yield) for cell in item.cells if cell not in own), None
+    ):
+        return f"{cell.name} is carried from one iteration of {label(loop)} to the next"
+    return next(filter(None, (_summing_obstacle(analysis, loop, *x) for x in sums)), None)
 
 
 def _uncarried(analysis: RegionAnalysis, cell: Cell) -> str:

@@ -84,7 +84,7 @@ class Branches:
         has_accesses = any(map(self._analysis.effects.plain, with_arms(op)))
         if lane.when is not None or not has_accesses or accumulates(self._analysis, op):
             return self._masked(op, lane)
-        rest: _Arm = partial(self._masked, op, lane)
+        rest: _Arm = partial(self._masked, op, lane.child())
         for number in (1, 0):
             case = self._in_all_lanes(op.operands[0], number == 0, lane)
             if case is not None and (margin := case.margin).high >= 0:

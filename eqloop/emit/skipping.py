@@ -88,7 +88,7 @@ class Skipping:
             # Selects would do all the work that the branch is there to save.
             def apart() -> None:
                 for lane in lanes:
-                    self.unless_guarded(guard, term, [lane], _FEW_SHARE)
+                    self.unless_guarded(guard, term, [lane.child()], _FEW_SHARE)
 
             together = partial(self._knowing, guard, tests, term, lanes)
             branch = self._if(builder.all_of(tests), term, lanes, together, apart)
@@ -117,7 +117,7 @@ class Skipping:
         self._entered.append(found)
         branches.taken = taken.union(true)
         try:
-            self._expand(term, lanes)
+            self._expand(term, [lane.child() for lane in lanes])
         finally:
             self._entered.pop()
             branches.taken = taken

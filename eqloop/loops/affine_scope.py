@@ -44,7 +44,7 @@ class AffineScope:
         if op.name in ("memref.dim", "tensor.dim") and self._is_top_level(op.operands[0]):
             return True
         is_pure = is_speculatable(op) or op.name in _INDEX_MAPS
-        return is_pure and all(self.is_symbol(operand, depth + 1) for operand in op.operands)
+        return is_pure and all(x.type in (None, "index") and self.is_symbol(x, depth + 1) for x in op.operands)
 
 
 def _is_function(op: Operation) -> bool:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from eqloop.analysis.effects import subscripts_of
 from eqloop.analysis.values import ValueBounds
+from eqloop.loops.headers import is_loop
 from eqloop.loops.model import LOADS, STORES
 from eqloop.loops.purity import ALLOCATIONS
 from eqloop.mlir.ir import Block, Operation, Value
 from eqloop.mlir.types import shaped
-from eqloop.normal.rewriter import is_number, is_open, open_ops
+from eqloop.normal.rewriter import is_number, open_ops
 
 MOST_ELEMENTS = 32
 # No other thread can be inside one of these at the same time.
@@ -53,21 +55,23 @@ def locals_in(nest: Operation) -> Iterator[tuple[Value, list[Operation]]]:
     seen = set(open_ops(nest)) if users else set()
     for memref, ops in users.items():
         assert memref.definer is not None
-        if seen.issuperset(ops) and local_shape(memref.definer) is not None and _is_unshared(memref, ops, nest):
+        if seen.issuperset(ops) and local_shape(memref.definer) is not None and _is_unshared(memref.definer, nest):
             yield memref, ops
 
 
-def _is_unshared(memref: Value, users: list[Operation], nest: Operation) -> bool:
-    assert memref.definer is not None
-    home = memref.definer.parent
-    for user in users:
-        if user.name == "memref.dealloc" and not nest.defines(memref):
+def _is_unshared(allocation: Operation, nest: Operation) -> bool:
+    """Whether it lives as long as the nest runs, and no other thread can use it meanwhile."""
+    memref = allocation.results[0]
+    for user in (use.op for use in memref.uses):
+        is_inside = nest.start < user.start < nest.end
+        is_freed_last = user.block is allocation.block and user.start > nest.start
+        if user.name == "memref.dealloc" and not (nest.defines(memref) or is_freed_last):
             return False
-        for outer in user.ancestors():
-            if outer is home:
-                break
-            is_inside = outer is nest or nest.start < outer.start < nest.end
-            if outer.name not in _SEQUENTIAL and (user.name in STORES or not (is_inside and is_open(outer))):
+        for outer in takewhile(lambda op: op is not allocation.parent, user.ancestors()):
+            # A parallel loop ends before the next op starts, and its iterations may all read one variable.
+            is_around = outer.start < nest.start < outer.end
+            is_harmless = is_loop(outer) and not is_around and not (is_inside and user.name in STORES)
+            if outer.name not in _SEQUENTIAL and not is_harmless:
                 return False
     return True
 

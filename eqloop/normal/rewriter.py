@@ -17,7 +17,7 @@ from eqloop.loops.reading import joins_nest
 from eqloop.mlir.affine import AffineMap, Input, spelled
 from eqloop.mlir.ir import Mention, Module, Operation, Value
 from eqloop.mlir.templates import closing, template
-from eqloop.mlir.types import complex_part, integer_bits, scalar_bits
+from eqloop.mlir.types import complex_part, integer_bits, scalar_bits, shaped
 from eqloop.mlir.validate import terminator
 
 
@@ -65,7 +65,9 @@ def body_of(loop: Operation) -> tuple[list[Operation], list[Value]]:
 
 
 def is_number(type_: str | None) -> bool:
-    return scalar_bits(complex_part(type_) or type_) is not None
+    """One for which `zero` can make a constant."""
+    part = complex_part(type_)
+    return scalar_bits(part or type_) is not None and not integer_bits(part)
 
 
 class Rewriter:
@@ -83,7 +85,7 @@ class Rewriter:
 
     def rewrite(self) -> list[Line]:
         self.operation(self.nest)
-        for base in dict.fromkeys(result.base for result in self.nest.results if result.uses):
+        for base in dict.fromkeys(result.base for result in self.nest.results if result.base):
             self._restore([result for result in self.nest.results if result.base == base])
         return self.lines
 
@@ -92,7 +94,7 @@ class Rewriter:
         names, types = [self.name(value) for value in group], ", ".join(value.type or "" for value in group)
         if names == [value.name for value in group]:
             return
-        if len(group) == 1 and types.startswith("memref"):
+        if len(group) == 1 and types.startswith("memref") and shaped(types):
             self.line(self.nest, f"{group[0].base} = memref.cast {names[0]} : {types} to {types}")
             return
         always = self.value(self.nest, "true", "arith.constant true")

@@ -10,10 +10,11 @@ from functools import cached_property, partial
 
 from eqloop.analysis.hazards import faults_when_run
 from eqloop.analysis.poison import may_be_poison
+from eqloop.loops.affine_scope import map_operands
 from eqloop.loops.branches import arm_of, is_branch
 from eqloop.loops.headers import carried_arguments, headers, initial_values, is_loop
 from eqloop.loops.model import STORES, LoopOps
-from eqloop.loops.purity import is_speculatable
+from eqloop.loops.purity import divides_safely, is_speculatable
 from eqloop.loops.reading import read_region
 from eqloop.mlir.ir import Operation, Value
 from eqloop.normal.rewriter import Rewriter, Round, Typed, body_of, is_number, is_sequential, open_ops
@@ -44,18 +45,19 @@ class Sinking(Rewriter):
         if not all(is_branch(op) or is_sequential(op) for op in holders):
             return False
         free = _free_values(branch)
-        for op in (inner for holder in holders for inner in holder.children()):
-            # A value that leaves its new branch needs a stand-in, and is no longer a dimension or a symbol.
-            is_held = op.name.startswith("affine.") and "index" in op.name
-            if any(x not in free and x.uses and (is_held or not is_number(x.type)) for x in op.results):
-                return False
+        # A value that leaves its new branch needs a stand-in, and is no longer a dimension or a symbol.
+        mapped = {value for op in branch.walk() for value, _ in map_operands(op)}
+        leaving = (x for holder in holders for op in holder.children() for x in op.results if x.uses and x not in free)
+        if any(value in mapped or not is_number(value.type) for value in leaving):
+            return False
         for loop in filter(is_loop, holders):
             analysis = self.round.analyses.of(read_region(self.round.module, LoopOps([loop])))
             is_known = all(value in free or not branch.defines(value) for value in headers(loop)[0].operands)
             if not is_known or faults_when_run(analysis, analysis.region.nests[0]):
                 return False
-        inner = (op for op in holders[1:] if op.name == "affine.if")
-        return all(value in free or not branch.defines(value) for op in inner for value in op.operands)
+        # The test of an inner affine.if is computed whichever way the outer one goes.
+        sets = (op.properties["condition"] for op in holders[1:] if op.name == "affine.if")
+        return all(divides_safely(result) for set_ in sets for result in set_.map.results)
 
     def operation(self, op: Operation) -> None:
         if op in self._sunk:

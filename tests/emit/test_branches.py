@@ -6,7 +6,7 @@ from eqloop import Options, explore, optimize, parse
 from eqloop.check.comparison import compare
 from eqloop.check.interpreter import Array, Program
 from tests.normal.forms import carried
-from tests.rules.applying import applied, kernel, named, outline
+from tests.rules.applying import applied, kernel, named, outline, refusal
 
 
 def guarded(test, then, after="", **types):
@@ -134,3 +134,30 @@ def test_copies_that_may_each_skip_their_loop_run_it_together_only_if_none_does(
       }
     }""")
     assert outline(applied(text, "unroll-and-jam(k, 2)", assume_no_alias=True)).endswith("([S]|([S])([S]))]")
+
+
+def test_a_mask_that_one_arm_computes_is_not_used_outside_it():
+    text = around_a_loop("arith.cmpi eq, %i, %m : index")
+    applied(text.replace("%sum = ", "affine.store %x, %A[%i] : memref<12xf32>\n%sum = "), "vectorize(i, 4)")
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "affine.if affine_set<(i)[n] : (i mod n == 0)>(%i)[%n] {\n"
+        "affine.for %k = 0 to 9 { affine.store %x, %A[%i, %k] } }",
+        "%row = affine.apply affine_map<(i)[n] -> (i floordiv n)>(%i)[%n]\n"
+        "affine.for %k = 0 to 9 { affine.store %x, %A[%row, %k] }",
+    ],
+)
+def test_a_division_in_a_map_stays_behind_its_branch(inside):
+    text = kernel(f"affine.for %i = 0 to 12 {{ affine.if affine_set<()[n] : (n - 1 >= 0)>()[%n] {{\n{inside}\n}} }}")
+    after = optimize(text, schedule="unroll(i, 2)", nest="1").text
+    same_on(text, after, Array((12, 12)), 0, 1.0)
+    assert not any(op.results for op in named(after, "scf.if"))
+
+
+def test_long_loops_in_different_branches_are_not_fused():
+    loops = "scf.if %p { affine.for %k = 0 to %n { affine.store %x, %A[%k] } }"
+    text = kernel(f"affine.for %i = 0 to 2 {{\n{loops}\n{loops.replace('%p', '%q')}\n}}", p="i1", q="i1")
+    assert "different conditions" in refusal(text, "fuse(k, k#2)")

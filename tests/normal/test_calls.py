@@ -2,6 +2,7 @@
 
 import pytest
 
+from eqloop import optimize
 from tests.normal.forms import carried, inside
 from tests.rules.applying import applied, kernel, named, refusal
 from tests.tools import mlir_opt, needs_mlir
@@ -62,3 +63,25 @@ def test_a_call_that_writes_keeps_its_order():
 )
 def test_recursion_and_unknown_ops_may_do_anything(body):
     assert "'func.call' at line 6 may do anything" in refusal(calling(body), "vectorize(i, 4)")
+
+
+@needs_mlir
+def test_a_size_that_the_function_casts_is_cast_ahead_of_the_nest():
+    text = kernel(f"affine.for %i = 0 to 12 {{ func.call @g(%A, %i, %y) : ({ROW}, index, i32) -> () }}", A=ROW, y="i32")
+    text += f"""func.func @g(%m: {ROW}, %at: index, %count: i32) {{
+      %end = arith.index_cast %count : i32 to index
+      affine.for %k = 0 to %end {{
+        %v = affine.load %m[%at] : {ROW}
+        %w = arith.mulf %v, %v : f32
+        affine.store %w, %m[%at] : {ROW}
+      }}
+      return
+    }}"""
+    assert carried(text) == {"i": 0, "k_1": 0}
+    mlir_opt(optimize(text, schedule="unroll(i, 2)", nest="1").text)
+
+
+def test_a_result_that_only_a_call_used_is_still_defined():
+    first = f"%same = affine.for %j = 0 to 2 iter_args(%m = %C) -> {ROW} {{ affine.yield %m : {ROW} }}\n"
+    text = calling(SQUARE).replace("affine.for %i", first + "affine.for %i").replace("@g(%a, %C", "@g(%a, %same")
+    assert "%same =" in optimize(text, schedule="unroll(j, 2)", nest="1").text

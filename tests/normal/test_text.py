@@ -1,6 +1,5 @@
 """The normal form shows only in nests that are rewritten."""
 
-
 from eqloop import Modes, Options, explore, optimize, verify
 from eqloop.check.verdict import Status
 from tests.normal.test_variables import AHEAD, CELL, ROW_SUMS

@@ -2,6 +2,7 @@
 
 import pytest
 
+from eqloop import optimize
 from tests.normal.forms import carried, inside
 from tests.rules.applying import applied, kernel, named, refusal
 
@@ -110,3 +111,23 @@ def test_a_short_loop_over_a_local_array_is_unrolled():
 
 def test_a_schedule_may_still_name_that_loop():
     assert len(named(applied(PAIRS, "unroll(c, 2)"), "affine.store")) == 3
+
+
+def test_a_variable_that_another_thread_may_write_stays_in_memory():
+    elsewhere = f'"test.spawn"() ({{\naffine.store %x, {CELL}\n}}) : () -> ()\n'
+    assert carried(kernel(DECLARE + elsewhere + ROW_SUMS.replace("HERE", ""))) == {"i": 0, "j": 0}
+
+
+def test_a_scalar_on_the_heap_must_outlive_the_nest():
+    make, free = DECLARE.replace("alloca", "alloc"), "memref.dealloc %t : memref<f32>\n"
+    nest = ROW_SUMS.replace("HERE", "")
+    assert carried(kernel(make + nest + free))["j"] == 1
+    assert carried(kernel(f"{make}scf.if %p {{ {free} }}\n{nest}", p="i1"))["j"] == 0
+
+
+def test_nests_whose_normal_forms_cannot_be_joined_are_fused_as_they_are_written():
+    adding = f"%a = affine.load %A[%i]\n%old = affine.load {CELL}\n"
+    adding += f"%new = arith.addf %old, %a : f32\naffine.store %new, {CELL}"
+    nests = f"affine.for %i = 0 to 12 {{\n{adding}\n}}\naffine.for %j = 0 to 12 {{ affine.store %x, %B[%j] }}"
+    text = kernel(f"{DECLARE}affine.store %x, {CELL}\n{nests}\n%r = affine.load {CELL}", "f32")
+    assert "fuse(i, j" in optimize(text, schedule="fuse(i, j)", nest="1-2").choices[0].message
