@@ -46,10 +46,8 @@ def vector_obstacle(analysis: RegionAnalysis, loop: Binder) -> str | None:
     items = [x for leaf in leaves_of(loop.body, analysis.region) for x in items_of(leaf.items)]
     own = {cell for item in items if isinstance(item, Declare) for cell in item.cells}
     own |= {cell for one, _ in sums for cell in one.cells}
-    if cell := next(
-        (cell for item in items if isinstance(item, Yield) for cell in item.cells if cell not in own), None
-    ):
-        return f"{cell.name} is carried from one iteration of {label(loop)} to the next"
+    if others := [cell for item in items if isinstance(item, Yield) for cell in item.cells if cell not in own]:
+        return f"{others[0].name} is carried from one iteration of {label(loop)} to the next"
     return next(filter(None, (_summing_obstacle(analysis, loop, *x) for x in sums)), None)
 
 

@@ -138,7 +138,7 @@ def test_copies_that_may_each_skip_their_loop_run_it_together_only_if_none_does(
 
 def test_a_mask_that_one_arm_computes_is_not_used_outside_it():
     text = around_a_loop("arith.cmpi eq, %i, %m : index")
-    applied(text.replace("%sum = ", "affine.store %x, %A[%i] : memref<12xf32>\n%sum = "), "vectorize(i, 4)")
+    applied(text.replace("%sum = ", "affine.store %a, %A[%i] : memref<12xf32>\n%sum = "), "vectorize(i, 4)")
 
 
 @pytest.mark.parametrize(
