@@ -84,6 +84,7 @@ def test_the_schedule_file_loads():
         ("Nodes in an e-graph", "egraph.engine.NODE_LIMIT", 1),
         ("Ops that take the place", "normal.calls.MOST_INLINED_OPS", 1),
         ("Elements of a local", "normal.locals.MOST_ELEMENTS", 1),
+        ("Elements of a private", "loops.purity.MOST_MOVED_ELEMENTS", 1),
         ("Ops in a nest whose", "normal.unrolling.MOST_UNROLLED_OPS", 1),
         ("Jammed loops", "search.limits.MOST_JAMMED_LOOPS", 1),
         ("Tiled loops", "search.limits.MOST_TILED_LOOPS", 1),

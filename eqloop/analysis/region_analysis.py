@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from eqloop.analysis.accumulators import Accumulator, find_accumulators
-from eqloop.analysis.aliasing import Aliasing, Apart
+from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.conditions import Conditions
 from eqloop.analysis.delinearization import Delinearization
 from eqloop.analysis.dependences import Dependences
@@ -22,6 +22,7 @@ from eqloop.analysis.widening import Widening
 from eqloop.analysis.wrapping import Wrapping
 from eqloop.loops.affine_scope import AffineScope
 from eqloop.loops.model import Loop, Region
+from eqloop.loops.purity import is_movable
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import STORABLE, shaped
 
@@ -73,6 +74,13 @@ class RegionAnalysis:
     @cached_property
     def accumulators(self) -> list[Accumulator]:
         return find_accumulators(self.region, self.effects)
+
+    @cached_property
+    def scratch(self) -> set[Operation]:
+        """The allocas in its loops that the emitter makes only once, so that the stack does not grow."""
+        runs = () if self.literal else self.region.runs
+        found = (op for run in runs for op in run.operations if is_movable(op, run.loop.op, run.loop.path[0].op))
+        return {op for op in found if local_allocation(op.results[0])}
 
     def is_erratic(self, test: Value) -> bool:
         """Whether the condition follows the data, and so may be hard to predict."""

@@ -41,6 +41,13 @@ class Builder:
     def block(self) -> Block:
         return self._open[-1]
 
+    @contextmanager
+    def ahead(self) -> Iterator[None]:
+        """For code that goes in the prelude."""
+        inside, self._open = self._open, self._open[:1]
+        yield
+        self._open = inside
+
     def add(self, node: Node) -> None:
         self._open[-1].nodes.append(node)
 

@@ -51,7 +51,7 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
         return []
     nests = analysis.region.nests
     targets = [_whole_op(change) or (nests, variant) for change in find_changes(analysis, variant)]
-    is_whole = relies_on_check(variant) or _takes_views(analysis, variant) or _has_sunk_branches(analysis.region)
+    is_whole = relies_on_check(variant) or _takes_views(analysis, variant) or _is_unfit_as_text(analysis)
     if not is_whole and all(len(loops) == 1 for loops, _ in targets):
         terms = {loops[0]: term for loops, term in targets}
         outermost = [loop for loop in terms if terms.keys().isdisjoint(loop.path[:-1])]
@@ -83,10 +83,11 @@ def _needs_unit_strides(analysis: RegionAnalysis, term: Term) -> bool:
     return has_vectors and any(analysis.aliasing.stride_source(x.memref) for x in analysis.effects.all())
 
 
-def _has_sunk_branches(region: Region) -> bool:
-    """If so, its text would run idle loops that the user's own text skips."""
-    loops = region.loops.values() if region.is_rewritten else ()
-    return any(guards_of(region, (item for run in loop.runs for item in run.items)) for loop in loops)
+def _is_unfit_as_text(analysis: RegionAnalysis) -> bool:
+    """Whether its normal form would run idle loops that the user's text skips, or allocate where that does not."""
+    region = analysis.region
+    bodies = ((item for run in loop.runs for item in run.items) for loop in region.loops.values())
+    return region.is_rewritten and (bool(analysis.scratch) or any(guards_of(region, body) for body in bodies))
 
 
 def source_code(analysis: RegionAnalysis) -> list[Node]:
@@ -149,7 +150,7 @@ def _guarded(copier: Copier, condition: Name, nodes: list[Node], results: list[N
     fallback, merged = fresh(), fresh()
     head: Text = [*commas(fallback), " = "] if fallback else []
     originals: list[Node] = [Line([*head, *copier.verbatim(op)], size=op.size) for op in copier.rewritten]
-    if _has_sunk_branches(copier.region):
+    if _is_unfit_as_text(copier.analysis):
         originals, fallback = _unchanged(copier.analysis, Style(literal=True))
         fallback = fallback[: len(results)]
     arms = [(Block(1, nodes), results), (Block(1, originals), fallback)]

@@ -102,6 +102,9 @@ class Statements:
         is_masked = lane.when is not None and not is_speculatable(op)
         if op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece):
             self.branches.emit(op, lane)
+        elif op in self.copier.analysis.scratch and lane.piece is None:
+            with self.copier.builder.ahead():
+                self.copier.copy(op, lane)
         elif lane.piece and (is_masked or any(self.vectorizer.varies(x, lane) for x in (*op.operands, *op.results))):
             self.vectorizer.emit(op, lane)
         elif not self.sharing and not lane.flattened:

@@ -1,5 +1,8 @@
 """Which ops only compute a value, and which only give another name to a memref."""
 
+import math
+from itertools import takewhile
+
 from eqloop.loops.headers import is_loop
 from eqloop.loops.model import LoopOps
 from eqloop.mlir.affine import AffineExpr, Binary
@@ -14,6 +17,7 @@ AFFINE_ARITHMETIC = ("affine.apply", "affine.min", "affine.max")
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 VIEWS = ("memref.subview", "memref.cast", "memref.reinterpret_cast", "memref.collapse_shape")
 _STRUCTURE = ("scf.if", "affine.if", "scf.yield", "affine.yield", "scf.reduce", "scf.reduce.return", *ALLOCATIONS)
+MOST_MOVED_ELEMENTS = 1024  # each copy of a statement gets its own
 _DIMENSIONS = ("memref.dim", "tensor.dim")
 _ON_TENSORS = ("extract", "insert", "cast", "empty", "extract_slice", "insert_slice")
 ARITHMETIC = frozenset({*ELEMENTWISE, *CLASSIFYING, *COMPLEX, *CONSTANTS, *UNDEFINED})
@@ -54,6 +58,15 @@ def divides_safely(expression: AffineExpr) -> bool:
     by_constant = isinstance(expression.right, int) and expression.right > 0
     safe = expression.operator in "+-*" or by_constant
     return safe and divides_safely(expression.left) and divides_safely(expression.right)
+
+
+def is_movable(allocation: Operation, loop: Operation, nest: Operation) -> bool:
+    """Whether an alloca in that loop could as well run once, ahead of the nest, if nothing keeps its memory."""
+    type_ = shaped(allocation.results[0].type) if allocation.known and allocation.name == "memref.alloca" else None
+    if type_ is None or allocation.operands or math.prod(size or 0 for size in type_.shape) > MOST_MOVED_ELEMENTS:
+        return False
+    around = (loop, *takewhile(lambda op: op is not nest.parent, loop.ancestors()))
+    return nest.parent is not None and nest.parent.name == "func.func" and all(x.name.endswith(".for") for x in around)
 
 
 def underlying(memref: Value, within: LoopOps | None = None) -> Value:

@@ -27,13 +27,13 @@ class Element(NamedTuple):
     subscripts: tuple[int, ...]
 
 
-def local_shape(op: Operation) -> tuple[int, ...] | None:
+def local_shape(op: Operation, most_elements: int = MOST_ELEMENTS) -> tuple[int, ...] | None:
     """If the op makes a local variable. On the heap, only a scalar counts as one."""
     type_ = shaped(op.results[0].type) if op.known and op.name in ALLOCATIONS and not op.operands else None
     if type_ is None or type_.layout != "identity" or type_.memory_space or not is_number(type_.element):
         return None
     shape, memref = tuple(size or 0 for size in type_.shape), op.results[0]
-    if not 0 < math.prod(shape) <= (MOST_ELEMENTS if op.name == "memref.alloca" else 1):
+    if not 0 < math.prod(shape) <= (most_elements if op.name == "memref.alloca" else 1):
         return None
     for user in (use.op for use in memref.uses):
         is_access = user.name in (*LOADS, *STORES, "memref.dealloc") and user.known and not user.attributes
@@ -46,8 +46,8 @@ def memref_of(op: Operation) -> Value | None:
     return op.operands[op.name in STORES] if op.known and op.name in LOADS + STORES else None
 
 
-def locals_in(nest: Operation) -> Iterator[tuple[Value, list[Operation]]]:
-    """The variables that the nest could hold as values, each with the ops in the nest that use it."""
+def locals_in(nest: Operation, most_elements: int = MOST_ELEMENTS) -> Iterator[tuple[Value, list[Operation]]]:
+    """The variables that only this thread can see, each with the ops in the nest that use it."""
     users: dict[Value, list[Operation]] = {}
     for op in nest.walk():
         for value in (x for x in op.operands if x.definer is not None and x.definer.name in ALLOCATIONS):
@@ -55,7 +55,11 @@ def locals_in(nest: Operation) -> Iterator[tuple[Value, list[Operation]]]:
     seen = set(open_ops(nest)) if users else set()
     for memref, ops in users.items():
         assert memref.definer is not None
-        if seen.issuperset(ops) and local_shape(memref.definer) is not None and _is_unshared(memref.definer, nest):
+        if (
+            seen.issuperset(ops)
+            and local_shape(memref.definer, most_elements) is not None
+            and _is_unshared(memref.definer, nest)
+        ):
             yield memref, ops
 
 

@@ -13,12 +13,13 @@ from eqloop.mlir.templates import indent_step
 from eqloop.normal.calls import Inlining
 from eqloop.normal.complex_parts import ComplexParts
 from eqloop.normal.handed_on import HandedOn
+from eqloop.normal.privatization import Privatization
 from eqloop.normal.promotion import Promotion
 from eqloop.normal.rewriter import Line, Round
 from eqloop.normal.sinking import Sinking
 from eqloop.normal.unrolling import Unrolling
 
-_PASSES = (Inlining, HandedOn, Unrolling, Promotion, ComplexParts, Sinking)
+_PASSES = (Inlining, HandedOn, Unrolling, Promotion, Privatization, ComplexParts, Sinking)
 
 
 @dataclass(frozen=True)

@@ -131,3 +131,28 @@ def test_nests_whose_normal_forms_cannot_be_joined_are_fused_as_they_are_written
     nests = f"affine.for %i = 0 to 12 {{\n{adding}\n}}\naffine.for %j = 0 to 12 {{ affine.store %x, %B[%j] }}"
     text = kernel(f"{DECLARE}affine.store %x, {CELL}\n{nests}\n%r = affine.load {CELL}", "f32")
     assert "fuse(i, j" in optimize(text, schedule="fuse(i, j)", nest="1-2").choices[0].message
+
+
+def through_a_row(filled, read):
+    return kernel(f"""%t = memref.alloca() : memref<12xf32>
+    affine.for %i = 0 to 12 {{
+      affine.for %c = 0 to {filled} {{
+        %a = affine.load %A[%i, %c]
+        affine.store %a, %t[%c] : memref<12xf32>
+      }}
+      affine.for %d = 0 to {read} {{
+        %v = affine.load %t[%d] : memref<12xf32>
+        affine.store %v, %B[%i, %d]
+      }}
+    }}""")
+
+
+@pytest.mark.parametrize(("filled", "read"), [(12, 12), (12, "%n"), ("%n", "%n")])
+def test_a_row_that_each_iteration_fills_is_private_and_allocated_outside_the_loops(filled, read):
+    allocas = named(applied(through_a_row(filled, read), "unroll-and-jam(i, 2)"), "memref.alloca")
+    assert len(allocas) > 2 and not any(op.name == "affine.for" for x in allocas for op in x.ancestors())
+
+
+@pytest.mark.parametrize(("filled", "read"), [(11, 12), ("%n", "%m")])
+def test_a_row_that_is_filled_in_part_is_shared(filled, read):
+    assert "in a later iteration of %i" in refusal(through_a_row(filled, read), "unroll-and-jam(i, 2)")

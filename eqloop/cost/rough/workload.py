@@ -153,7 +153,10 @@ class Workload:
             return
         size, subscripts = element_bytes(type_) or 8, list(map(self._bound, access.subscripts))
         rows = self._sizes.strides(type_, access.memref)
-        strides: dict[str, int] = dict.fromkeys(self._follows(access.memref), _SCATTERED)
+        apart = (
+            rows[0] * (type_.shape[0] or 1) if rows and access.memref.definer in self._analysis.scratch else _SCATTERED
+        )
+        strides: dict[str, int] = dict.fromkeys(self._follows(access.memref), apart)
         for subscript, row in zip(subscripts, rows, strict=False):
             for name, slope in self._slopes(subscript).items():
                 strides[name] = strides.get(name, 0) + (_SCATTERED if slope is None else slope * row)
@@ -194,7 +197,13 @@ class Workload:
                 changing.update(op.results)
             if access is not None or not loaded.isdisjoint(_inputs(op)):
                 loaded.update(op.results)
-            if access is not None or op.name in CONSTANTS or op in fused or self._is_addressing(op):
+            if (
+                access is not None
+                or op.name in CONSTANTS
+                or op in fused
+                or op in self._analysis.scratch
+                or self._is_addressing(op)
+            ):
                 continue
             if is_transparent(op):
                 self._add_fork(op, everywhere)
@@ -267,6 +276,7 @@ class Workload:
             follows = frozenset().union(*(self._follows(value) for value in store.op.operands[1:]))
             for load in [x for x in plain if not x.writes and x.memref is store.memref][:16]:
                 along = self._leaders(loop for loop in self.run.loop.path if self._rereads(load, store, loop))
+                along -= self._follows(store.memref)
                 if along and (chain := self._chain(load.op.results[0], store.op.operands[0])) is not None:
                     # LLVM makes a reduction of a sum in memory if no other store can come between.
                     is_alone = load.subscripts == store.subscripts and sum(x.writes for x in self._accesses) == 1
