@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from eqloop.analysis.extremes import Extremes, divides_by_variable
+from eqloop.analysis.extremes import divides_by_variable
 from eqloop.analysis.linear import Compound, Linear
+from eqloop.analysis.poison import is_invariant, may_be_poison
 from eqloop.analysis.values import ValueBounds, symbols
 from eqloop.loops.branches import arm_of, choice_of, is_transparent
 from eqloop.loops.model import Cell, Declare, Item, Region, Yield
@@ -50,8 +51,8 @@ class Formula(NamedTuple):
 
 
 class Conditions:
-    def __init__(self, region: Region, bounds: ValueBounds, extremes: Extremes) -> None:
-        self._region, self._bounds, self._extremes = region, bounds, extremes
+    def __init__(self, region: Region, bounds: ValueBounds) -> None:
+        self._region, self._bounds = region, bounds
         self.formula = cache(self._formula)
 
     def _formula(self, value: Value, holds: bool = True, depth: int = 0) -> Formula | None:
@@ -74,12 +75,16 @@ class Conditions:
         elif op.name not in ("arith.andi", "arith.ori"):
             return None
         parts = [part for x in operands if (part := self.formula(x, holds, depth + 1))]
-        return Formula(is_and == holds, tuple(parts)) if len(parts) == 2 else None
+        if len(parts) < 2:
+            return None
+        # The second part of a choice may be poison where the first decides.
+        used = [x for one in parts[1].comparisons() for side in one[:2] for x in symbols(side)] if choice else []
+        return None if may_be_poison(self._bounds, used) else Formula(is_and == holds, tuple(parts))
 
     def _comparison(self, op: Operation, holds: bool) -> Formula | None:
         left, right = sides = list(map(self._bounds.exact, op.operands))
         for side in sides:
-            is_known = all(x in self._region.loop_of or self._extremes.is_known(x) for x in symbols(side))
+            is_known = all(x in self._region.loop_of or is_invariant(self._region, x) for x in symbols(side))
             if not (is_known and side.fits()) or divides_by_variable(side):
                 return None
         predicate = op.properties["predicate"]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from eqloop.analysis.linear import Atom, Compound, Linear, Variable
-from eqloop.analysis.poison import may_be_poison
+from eqloop.analysis.poison import is_invariant, may_be_poison, relied_on
 from eqloop.analysis.polynomials import expanded, factors, monomial, times
 from eqloop.analysis.values import Symbol, ValueBounds, symbols
-from eqloop.loops.model import Region
+from eqloop.loops.model import Loop, Region
 from eqloop.mlir.ir import Value
 
 _MOST_SUBSTITUTIONS = 40
@@ -20,8 +20,9 @@ _LIMITS = (2**60, 2**31, 2**30, 2**24, 2**20, 2**15)
 class Requirement(NamedTuple):
     """No expression is negative, and no value in one is larger than the limit, so that computing them is exact."""
 
-    naturals: tuple[Linear, ...] = ()
-    limit: int = _LIMITS[0]
+    naturals: tuple[Linear, ...]
+    limit: int
+    values: tuple[Value, ...]  # that it is about
 
 
 class Interval(NamedTuple):
@@ -30,13 +31,14 @@ class Interval(NamedTuple):
     naturals: list[Linear]  # it holds only if none of these is negative
 
 
-def requirement(naturals: Iterable[Linear]) -> Requirement | None:
+def requirement(naturals: Sequence[Linear]) -> Requirement | None:
     """None if it is sure to fail."""
     forms = list(dict.fromkeys(form for form in naturals if form.low < 0 or not form.fits()))
     if any(form.high < 0 for form in forms):
         return None
     limit = next((limit for limit in _LIMITS if all(_magnitude(form, limit) < 2**63 for form in forms)), None)
-    return None if limit is None else Requirement(tuple(forms), limit)
+    values = dict.fromkeys(value for form in naturals for value in symbols(form))
+    return None if limit is None else Requirement(tuple(forms), limit, tuple(values))
 
 
 def _magnitude(form: Linear, limit: int) -> int:
@@ -54,21 +56,21 @@ def _magnitude(form: Linear, limit: int) -> int:
 class Extremes:
     def __init__(self, region: Region, bounds: ValueBounds) -> None:
         self._region, self._bounds = region, bounds
-        self.is_known = cache(self._is_known)
+        self.must_enter = cache(self._must_enter)
         self.of = cache(self._interval)
 
-    def _is_known(self, value: Value) -> bool:
-        """Whether a check ahead of the region can compute it, and may branch on it."""
-        region = self._region
-        if not region.ops.defines(value):
-            is_tested = any(value in x.used for nest in region.nests for x in (*nest.header.lower, *nest.header.upper))
-            return is_tested or not may_be_poison(self._bounds, [value])
-        op = value.definer
-        return (
-            op in region.recomputable
-            and all(map(self.is_known, op.operands))
-            and not may_be_poison(self._bounds, [value])
-        )
+    @cached_property
+    def _relied_on(self) -> dict[Value, tuple[Loop, ...]]:
+        return relied_on(self._region)
+
+    def _must_enter(self, value: Value) -> tuple[Loop, ...] | None:
+        """The loops that a check ahead of the region has to find not empty before it may branch on the value."""
+        if not is_invariant(self._region, value):
+            return None
+        return self._relied_on.get(value) if may_be_poison(self._bounds, [value]) else ()
+
+    def is_known(self, value: Value) -> bool:
+        return self.must_enter(value) is not None
 
     def _is_steady(self, atom: Atom) -> bool:
         form = Linear(0, {atom: 1})

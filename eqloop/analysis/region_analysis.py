@@ -69,7 +69,7 @@ class RegionAnalysis:
 
     @cached_property
     def conditions(self) -> Conditions:
-        return Conditions(self.region, self.bounds, self.extremes)
+        return Conditions(self.region, self.bounds)
 
     @cached_property
     def accumulators(self) -> list[Accumulator]:

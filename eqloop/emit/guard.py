@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial, reduce
 
 from eqloop.analysis.aliasing import element_bytes, local_allocation
 from eqloop.analysis.extremes import Requirement
@@ -11,7 +12,9 @@ from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Name
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
+from eqloop.emit.lanewise import both
 from eqloop.emit.layouts import dimension, layout_of
+from eqloop.emit.spans import Spans
 from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 
@@ -69,6 +72,16 @@ def required_conditions(copier: Copier, requirements: Iterable[Requirement]) -> 
             shifted = compute(builder, copier.linear(Linear(limit, {variable: 1}), Lane()))
             conditions.append(builder.compare("ule", shifted, builder.constant(2 * limit)))
     return conditions
+
+
+def joined(copier: Copier, conditions: list[Name], requirements: Iterable[Requirement]) -> Name:
+    """A size from memory may be poison if the loops that use it are empty, so those are tested first."""
+    builder, must_enter = copier.builder, copier.analysis.extremes.must_enter
+    loops = dict.fromkeys(
+        loop for needed in requirements for value in needed.values for loop in must_enter(value) or ()
+    )
+    tests = [Spans(copier).has_iteration(loop, Lane()) for loop in loops]
+    return reduce(partial(both, builder), [*tests, builder.all_of(conditions)])
 
 
 def _pointer(copier: Copier, memref: Value) -> Name:

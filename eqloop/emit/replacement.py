@@ -15,7 +15,7 @@ from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, Store, Text, commas, walk_nodes
 from eqloop.emit.copies import Copier
 from eqloop.emit.expand import Expander
-from eqloop.emit.guard import apart_conditions, layout_conditions, required_conditions
+from eqloop.emit.guard import apart_conditions, joined, layout_conditions, required_conditions
 from eqloop.emit.lanes import Lane
 from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
@@ -135,7 +135,7 @@ def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style:
     if not any(result.base for result in last.op.results):
         results = []
     if conditions:
-        nodes, results = _guarded(copier, builder.all_of(conditions), nodes, results)
+        nodes, results = _guarded(copier, joined(copier, conditions, requirements), nodes, results)
     nodes = prune(builder.prelude.nodes + nodes, {name.current for name in results})
     kept = [node.source.attributes for node in walk_nodes(nodes) if isinstance(node, Repeat)]
     sources = dict.fromkeys(inner.op for loop in loops for inner in (loop, *loop.inner))

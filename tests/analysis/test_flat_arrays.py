@@ -1,5 +1,7 @@
 """`A[i * n + j]` as a row and a column."""
 
+import re
+
 import pytest
 
 from eqloop import parse
@@ -61,3 +63,14 @@ def test_a_subscript_that_wraps_takes_the_original():
 @pytest.mark.parametrize(("type_", "flags"), FORMS)
 def test_dependences_between_rows_and_columns_still_count(type_, flags):
     assert "at an earlier value of %i" in refusal(flat(type_, flags, behind=1), "interchange(j, i)")
+
+
+def test_a_pitch_from_memory_is_looked_at_only_if_the_nest_has_an_iteration():
+    loaded = """%cell = memref.alloca() : memref<i32>
+    %is_set = arith.cmpi sgt, %given, %one : i32
+    scf.if %is_set { memref.store %given, %cell[] : memref<i32> }
+    %pitch = memref.load %cell[] : memref<i32>
+    """
+    text = re.sub("(?=scf.for %j)", loaded, flat("i32").replace("%pitch: i32", "%given: i32"))
+    after = applied(text, "interchange(j, i); vectorize(j, 4)")
+    assert is_fast(text, after, 5, 12, 10) and not is_fast(text, after, 1, 0, 10)

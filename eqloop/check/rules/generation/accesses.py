@@ -104,7 +104,7 @@ def _element(writer: Writer, buffer: Buffer, subscripts: list[_Subscript]) -> El
 
 def _flat(writer: Writer, pitch: str, subscripts: list[str]) -> str:
     """Row-major, in the type of the pitch."""
-    type_ = "i32" if pitch.endswith("i32") else "index"
+    type_ = "i32" if "i32" in pitch else "index"
     if type_ != "index":
         subscripts = [writer.value(f"arith.index_cast {x} : index to {type_}") for x in subscripts]
     flags, (total, *others) = "overflow<nsw>" if writer.chance(0.4) else "", subscripts

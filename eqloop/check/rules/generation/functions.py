@@ -83,6 +83,11 @@ def _buffer(writer: Writer, name: str, rank: int) -> Buffer:
     if rank > 1 and writer.chance(profile.flat):
         narrow = writer.chance(0.5)
         pitch = writer.parameter("%pitch_i32", "i32") if narrow else writer.parameter("%pitch")
+        if writer.chance(0.3):  # as Fortran passes it
+            kind = writer.parameters[pitch]
+            cell = writer.value(f"memref.alloca() : memref<{kind}>", "cell", early=True)
+            writer.prelude.append(f"  memref.store {pitch}, {cell}[] : memref<{kind}>")
+            pitch = writer.value(f"memref.load {cell}[] : memref<{kind}>", f"{pitch[1:]}_", early=True)
         type_ = writer.parameters[writer.parameter(name, f"memref<{_FLAT_SIZE[rank]}x{writer.element}>")]
         return Buffer(name, type_, rank, size, pitch)
     unusual = writer.chance(profile.layouts / (6 if profile.dense else 1))
