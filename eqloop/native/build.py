@@ -63,6 +63,7 @@ def build(
             step(tools.clang, "-O1", "-fPIC", "-c", "-x", "c", "-", "-o", tracker, given=heap.SOURCE)
             options += [tracker, heap.LINKER_OPTION]
         if runtime := tools.runtime:
+            options += map(str, sorted(runtime.parent.glob("libmlir_float16_utils.*"))[:1])  # it rounds to bf16
             options += [str(runtime), "-Xlinker", f"-rpath={runtime.parent}"]
         step(tools.clang, "-shared", compiled, *options, "-o", linked)
         handle, library = mkstemp(suffix=".so", dir=folder.resolve())

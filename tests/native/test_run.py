@@ -219,3 +219,8 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.stdout == "started\n(-3,)\n", done.stderr
+
+
+def test_code_that_rounds_to_bf16_links(tmp_path):
+    text = "func.func @f(%x: f32) -> bf16 {\n%y = arith.truncf %x : f32 to bf16\nreturn %y : bf16\n}"
+    assert native.build(text, native.describe(read(Source(text)), "f"), tmp_path).exists()
