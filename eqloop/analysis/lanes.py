@@ -15,7 +15,7 @@ from eqloop.loops.purity import divides_integers, is_pure, is_speculatable
 from eqloop.mlir.forms.compound_ops import CLASSIFYING
 from eqloop.mlir.forms.scalar_ops import ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
-from eqloop.mlir.types import LANE_TYPES, complex_part, scalar_bits
+from eqloop.mlir.types import LANE_TYPES, component_bits
 
 LONGEST_SHUFFLED_STRIDE = 4  # in elements; up to this, loading the gaps too is quicker than skipping them
 MOST_HELD_ELEMENTS = 256  # that the emitter keeps in registers at once, which keeps its work linear in a long block
@@ -80,7 +80,7 @@ class Lanes:
             return "its divisor could be zero outside its branch"
         needs_vectors = op.results if is_transparent(op) else []
         for value in (*values, *(op.results if is_guarded else ()), *needs_vectors):
-            is_number = scalar_bits(complex_part(value.type) or value.type) is not None
+            is_number = component_bits(value.type) is not None
             if not is_number or (value.type not in LANE_TYPES and (value in needs_vectors or any(branches_around(op)))):
                 return f"{value.name} has the type {value.type or 'that only an unknown op spells'}"
         return None
@@ -104,7 +104,7 @@ class Lanes:
         access = self.analysis.effects.plain(op)
         values = op.operands[:1] if access and access.writes else op.results
         data = [value for value in values if access is not None or (value.type or "").startswith("f")]
-        widths = [max(scalar_bits(complex_part(value.type) or value.type) or 64, 8) for value in data]
+        widths = [max(component_bits(value.type) or 64, 8) for value in data]
         return widths if any(map(self.varies, op.operands)) else []
 
 

@@ -27,8 +27,8 @@ def fitting_forms(sites: Sites, decide: Callable[[Sites], dict[Site, Decision]],
     try:
         decisions = {site: decision for site, decision in decide(sites).items() if decision.steps}
     except EqloopError:  # as when the normal form has put a store between two nests of a region
-        return as_written(site for site in sites.all if site.is_rewritten)
-    doubtful = [site for site, decision in decisions.items() if site.is_rewritten and not fits(site, decision)]
+        return as_written(site for site in sites.all if site.region.is_rewritten)
+    doubtful = [site for site, decision in decisions.items() if site.region.is_rewritten and not fits(site, decision)]
     written = as_written(doubtful)
     joinable = (x for x in doubtful if not joining_obstacle([nest.region for nest in written.all[x.span]]))
     fitting = [site for site in joinable if fits(written.joined(written.all[site.span]), decisions[site])]

@@ -30,7 +30,6 @@ class Site:
     outermost: int  # which of the nests at level 0 it is, or lies in
     lines: list[int]  # of its loops, as it is written
     analyses: Analyses = field(repr=False)
-    is_rewritten: bool = False  # its normal form is not its text
     is_absorbed: bool = False  # the normal form of a nest around it has its loops
 
     def facts(self, style: Style) -> Facts:
@@ -87,7 +86,7 @@ class Sites:
         if obstacle := joining_obstacle([site.region for site in nests]):
             raise EqloopError(f"these {len(nests)} nests cannot be taken as one region: {obstacle}", first.place)
         region = read_region(first.region.module, LoopOps(site.region.ops[0] for site in nests))
-        return replace(first, region=region, is_rewritten=any(site.is_rewritten for site in nests))
+        return replace(first, region=region)
 
     def chains(self, chosen: Sequence[Site]) -> list[Site]:
         """The regions in which one of the chosen nests feeds the next."""
@@ -125,7 +124,7 @@ def _normalize(module: Module, sites: list[Site], as_written: Set[int]) -> list[
     if normal is module:
         return []
     for site, nest in zip(outermost, nests, strict=True):
-        site.region, site.is_rewritten = read_region(normal, LoopOps([nest.op])), nest.is_rewritten
+        site.region = read_region(normal, LoopOps([nest.op]))
         if nest.is_rewritten:
             inside = (op for run in site.region.runs for item in run.operations for op in item.walk())
             apart = {site.region.line_of(op) for op in inside if is_loop(op)}

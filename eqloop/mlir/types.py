@@ -34,6 +34,11 @@ def complex_part(type_: str | None) -> str | None:
     return match[1] if match else None
 
 
+def component_bits(type_: str | None) -> int | None:
+    """The width of a scalar, or of each part of a complex number."""
+    return scalar_bits(complex_part(type_) or type_)
+
+
 def signed(value: int, bits: int) -> int:
     """The value wrapped to a signed integer of that width."""
     half = 1 << (bits - 1)

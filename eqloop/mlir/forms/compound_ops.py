@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from eqloop.mlir.forms.cursor import Cursor, Unsupported
 from eqloop.mlir.forms.shaped_ops import mixed_integers, static_or_operand
-from eqloop.mlir.types import complex_part, scalar_bits
+from eqloop.mlir.types import component_bits
 
 CLASSIFYING = ("math.isnan", "math.isinf", "math.isfinite")
 UNDEFINED = ("ub.poison", "llvm.mlir.undef")
@@ -67,7 +67,7 @@ def _undef(cursor: Cursor) -> None:
 
 
 def _check_undef(cursor: Cursor) -> None:
-    if [bool(scalar_bits(complex_part(type_) or type_)) for type_ in cursor.form.result_types] != [True]:
+    if [bool(component_bits(type_)) for type_ in cursor.form.result_types] != [True]:
         cursor.fail("a number's type", Unsupported)
 
 
