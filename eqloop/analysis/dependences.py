@@ -47,6 +47,7 @@ class Dependence:
     is_reduction: bool = False  # the terms of a parallel loop's sum, which are added in order though it is parallel
     liberty: Liberty = Liberty.NONE
     accesses: tuple[Access, ...] = ()  # if it is through memory
+    is_of_cell: bool = False
 
     @property
     def directions(self) -> Sequence[tuple[isl.Signs, ...]]:
@@ -121,6 +122,16 @@ class Dependences:
             return self._reductions(carrier)
         return [self._always(End.whole(one), End.whole(other), carrier, cause) for one, other in runs]
 
+    def flows_into(self, load: Access) -> Iterator[Dependence]:
+        """From the stores that can reach it, whatever else their runs may do."""
+        for store in self._effects.all():
+            if store.writes and self._apart(store.base, load.base) is Apart.UNKNOWN:
+                ends = [End(x.run, range(x.position, x.position + 1)) for x in (store, load)]
+                carriers: list[Loop | None] = [x for x in shared_loops(store.run, load.run) if not x.parallel]
+                carriers += [None] if (store.run.number, store.position) <= (load.run.number, load.position) else []
+                found = (self._meeting(store, load, (ends[0], ends[1]), carrier) for carrier in carriers)
+                yield from (dependence for dependence in found if _is_possible(dependence.pairs))
+
     def _carried_by(self, loop: Loop) -> list[Dependence]:
         if loop.parallel:
             return self._reductions(loop)
@@ -168,7 +179,7 @@ class Dependences:
         liberty = self._liberties.of_cell(cell) if carrier else Liberty.NONE
         for source, assigns in sorted(sources, key=lambda use: not use[1]):
             for sink in (sink for sink, other in sinks if assigns or other):
-                yield replace(self._always(source, sink, carrier, cause), liberty=liberty)
+                yield replace(self._always(source, sink, carrier, cause), liberty=liberty, is_of_cell=True)
 
     def _through_memory(self, firsts: Sequence[Run], seconds: Sequence[Run], carrier: Loop | None) -> list[Dependence]:
         if unknown := next((op for run, op in self._effects.unknown.items() if run in firsts or run in seconds), None):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -96,6 +97,13 @@ def sample(points: Points) -> tuple[list[int], dict[str, int]]:
     point = next(found for found in (near.lexmin(), near, points) if not found.is_empty()).sample_point()
     values = [point.get_coordinate_val(kinds.set, at).to_python() for at in range(count + len(names))]
     return values[:count], dict(zip(names, values[count:], strict=True))
+
+
+def greatest(points: Points) -> float:
+    """Their first coordinate, for any parameters. It is infinite if there is no bound, or no point."""
+    kind = _islpy().dim_type.param
+    value = points.project_out(kind, 0, points.dim(kind)).dim_max_val(0)
+    return math.inf if value.is_infty() else value.to_python() if value.is_int() else -math.inf
 
 
 def reached_twice(relation: Relation) -> Points:

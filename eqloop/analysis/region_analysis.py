@@ -10,11 +10,12 @@ from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.conditions import Conditions
 from eqloop.analysis.delinearization import Delinearization
 from eqloop.analysis.dependences import Dependences
-from eqloop.analysis.effects import Effects, find_effects
+from eqloop.analysis.effects import Access, Effects, find_effects
 from eqloop.analysis.extremes import Extremes
 from eqloop.analysis.iterations import Iterations
 from eqloop.analysis.liberties import Liberties
 from eqloop.analysis.meetings import Meetings
+from eqloop.analysis.temporaries import find_temporaries
 from eqloop.analysis.trips import Extent
 from eqloop.analysis.values import ValueBounds
 from eqloop.analysis.variation import Variation
@@ -81,6 +82,14 @@ class RegionAnalysis:
         runs = () if self.literal else self.region.runs
         found = (op for run in runs for op in run.operations if is_movable(op, run.loop.op, run.loop.path[0].op))
         return {op for op in found if local_allocation(op.results[0])}
+
+    @cached_property
+    def temporaries(self) -> list[Value]:
+        return find_temporaries(self.region, self.effects)
+
+    @cached_property
+    def loads(self) -> list[Access]:
+        return [access for access in self.effects.all() if access.plain and not access.writes]
 
     def is_erratic(self, test: Value) -> bool:
         """Whether the condition follows the data, and so may be hard to predict."""

@@ -28,7 +28,8 @@ def with_margins(cycles: float, variant: Term, size: int, original_size: int, gu
     parts = list(walk(variant))
     # Such a row may well be short, and then laying rows end to end gains a lot.
     is_credited = any(isinstance(x, For) and x.var.holds("Flat") and x.var.loops[-1] in guessed for x in parts)
-    steps = {part.step: is_a_risk(part) for part in parts if isinstance(part, By)}
+    # The loops that are joined to one count as one step.
+    steps = {part.step[:2]: is_a_risk(part) for part in parts if isinstance(part, By)}
     if not any(steps.values()):
         return cycles * (1 - _FLATTENING_CREDIT if is_credited else 1 + _FLATTENING_SHARE if steps else 1)
     growth = _SHARE_FOR_DOUBLING * math.log2(max(size / original_size, 1))

@@ -17,6 +17,7 @@ from eqloop.mlir.ir import Value
 from eqloop.mlir.types import Shaped, shaped
 
 Samples: TypeAlias = list[int]
+Indices: TypeAlias = tuple[tuple[Loop, tuple[int, ...]], ...]
 POINTS = range(24)
 # A dimension of unknown size, by how many such the array has. Odd, so that rows are not taken to be aligned.
 _TYPICAL_SIZES = (1499, 599, 131, 47)
@@ -69,7 +70,7 @@ class Sizes:
         self._analysis, self._hints = analysis, hints
         self._values: dict[Atom, Samples] = {}
         self._unknown: set[Atom] = set()
-        self._needed: dict[tuple[Value, int], int] = {}  # of each dimension, where the hints tell it
+        self._needed: dict[tuple[Value | None, int], int] = {}  # of each dimension, where the hints tell it
         self.trips: dict[str, Samples] = {}
         self.guessed: set[str] = set()  # the innermost loops of whose length nothing is known
         loops = analysis.region.loops.values()
@@ -101,14 +102,14 @@ class Sizes:
     def of(self, value: Value) -> Samples:
         return evaluate(self._analysis.bounds.exact(value), self._variable)
 
-    def strides(self, type_: Shaped, memref: Value) -> list[int]:
+    def strides(self, type_: Shaped, memref: Value | None) -> list[int]:
         """In bytes."""
         shape, size = self.shape(type_, memref), element_bytes(type_) or 8
         dense = (min(math.prod(shape[axis + 1 :]), INDEX_MAX) for axis in range(len(shape)))
         return [size * (stride or row) for stride, row in zip(type_.strides, dense, strict=False)]
 
-    def shape(self, type_: Shaped, memref: Value) -> list[int]:
-        given = self._hints.shape(memref)
+    def shape(self, type_: Shaped, memref: Value | None) -> list[int]:
+        given = self._hints.shape(memref) if memref else None
         typical = _TYPICAL_SIZES[min(type_.shape.count(None), len(_TYPICAL_SIZES)) - 1]
         sizes = given if given and len(given) == len(type_.shape) else type_.shape
         return [self._needed.get((memref, axis), typical) if size is None else size for axis, size in enumerate(sizes)]
@@ -135,13 +136,13 @@ class Sizes:
         extent = self._analysis.extent(loop)
         for atom, k in self._free_in_bounds(loop):
             self._values[atom] = _within(spread(room) if k > 0 else [0] * len(POINTS), atom)
-        first, trips = self._range(loop)
+        first, trips = self.range_at(loop)
         # A difference of two guessed sizes may leave nothing, though the loop is there to run.
         growing = [x for bound in extent.upper for x, k in bound.terms.items() if k > 0 and self._is_free(x)]
         if growing and 8 * sum(trips) < sum(spread(room)):
             raised = [a + b for a, b in zip(self._variable(growing[0]), spread(room), strict=True)]
             self._values[growing[0]] = _within(raised, growing[0])
-            first, trips = self._range(loop)
+            first, trips = self.range_at(loop)
         index, step = self._analysis.bounds.exact(loop.header.index).variables()[0], max(1, extent.step.number or 1)
         self.trips[loop.name] = trips
         self._values[index] = [a + step * n for a, n in zip(first, positions(trips, len(loop.path)), strict=True)]
@@ -152,9 +153,15 @@ class Sizes:
             for memref, axis, k in self._subscripted(loop):
                 self._needed[memref, axis] = max(self._needed.get((memref, axis), 1), end * k)
 
-    def _range(self, loop: Loop) -> tuple[Samples, Samples]:
-        extent = self._analysis.extent(loop)
-        first, trips = sampled_range(extent.lower, extent.upper, extent.step, lambda x: evaluate(x, self._variable))
+    def range_at(self, loop: Loop, indices: Indices = ()) -> tuple[Samples, Samples]:
+        """Its first index and trip count, where those loops have those indices."""
+        extent, exact = self._analysis.extent(loop), self._analysis.bounds.exact
+        given: dict[Atom, Samples] = {exact(x.header.index).variables()[0]: list(values) for x, values in indices}
+
+        def samples(form: Linear) -> Samples:
+            return evaluate(form, lambda atom: given.get(atom) or self._variable(atom))
+
+        first, trips = sampled_range(extent.lower, extent.upper, extent.step, samples)
         return first, [min(max(count, extent.fewest), extent.most) for count in trips]
 
     def _subscripted(self, loop: Loop) -> list[tuple[Value, int, int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
@@ -37,29 +38,51 @@ def decide_all(
 ) -> dict[Site, Decision]:
     """Each nest by itself, except where a chain of them does better as one region."""
     chains = sites.chains(chosen) if cost is None and options.objective == "speed" else []
-    # A user's cost function may tell equal nests apart, and may not survive pickling.
-    keys: dict[Site, Hashable] = {x: x if cost else fingerprint(x, options) for x in (*chosen, *chains)}
-    distinct = list({key: site for site, key in reversed(keys.items())}.values())[::-1]
-    chained = set(chains)
-    tasks = [(site.span, site in chained) for site in distinct]
-    if jobs > 1 and cost is None and len(distinct) >= _FEWEST_FOR_WORKERS:
-        found = map_in_workers(partial(_decider, sites.module.source, tasks, options), len(distinct), jobs)
-    else:
-        found = (_decide(sites, site, site in chained, options, cost) for site in distinct)
-    solved = {}
-    for site, plan in zip(distinct, found, strict=True):
-        solved[keys[site]] = plan
-        if progress is not None:
-            progress(len(solved), len(distinct))
-    decisions = {site: solved[keys[site]][0][1] for site in chosen}
-    for chain in chains:
-        for span, together in solved[keys[chain]]:
-            nests = sites.all[chain.span][span]
-            if (together.speedup or 0) > _joint_speedup([decisions[site] for site in nests]):
-                decisions[sites.joined(nests)] = together
-                for site in nests:
-                    del decisions[site]
+    solver = _Solver(sites, options, cost, jobs, progress)
+    plans = solver.solve(chains, is_chain=True)
+    joint = [(sites.all[x.span][span], decision) for x in chains for span, decision in plans[x]]
+    # Where a region beats what its nests would need just to get at their data, those need no search.
+    settled = {site for nests, decision in joint if decision.is_unbeatable for site in nests}
+    alone = solver.solve([site for site in chosen if site not in settled], is_chain=False)
+    decisions = {site: plan[0][1] for site, plan in alone.items()}
+    for nests, together in joint:
+        if together.is_unbeatable or (together.speedup or 0) > _joint_speedup([decisions[site] for site in nests]):
+            decisions[sites.joined(nests)] = together
+            for site in nests:
+                decisions.pop(site, None)
     return dict(sorted(decisions.items(), key=lambda entry: entry[0].position))
+
+
+@dataclass
+class _Solver:
+    sites: Sites
+    options: Options
+    cost: CostFunction | None
+    jobs: int
+    progress: Progress | None
+    solved: int = 0
+
+    def solve(self, chosen: Sequence[Site], is_chain: bool) -> dict[Site, _Plan]:
+        sites, options, cost = self.sites, self.options, self.cost
+        # A user's cost function may tell equal nests apart, and may not survive pickling.
+        keys: dict[Site, Hashable] = {x: x if cost else fingerprint(x, options) for x in chosen}
+        distinct = list({key: site for site, key in reversed(keys.items())}.values())[::-1]
+        if (
+            self.jobs > 1
+            and cost is None
+            and sum(len(x.region.nests) for x in distinct) >= _FEWEST_FOR_WORKERS <= 6 * len(distinct)
+        ):
+            tasks = [(site.span, is_chain) for site in distinct]
+            found = map_in_workers(partial(_decider, sites.module.source, tasks, options), len(distinct), self.jobs)
+        else:
+            found = (_decide(sites, site, is_chain, options, cost) for site in distinct)
+        plans, total = {}, self.solved + len(distinct)
+        for site, plan in zip(distinct, found, strict=True):
+            plans[keys[site]] = plan
+            self.solved += 1
+            if self.progress is not None:
+                self.progress(self.solved, total)
+        return {site: plans[keys[site]] for site in chosen}
 
 
 def units(sites: Sites, chosen: Sequence[Site], options: Options) -> Sequence[Site]:
@@ -83,7 +106,9 @@ def _decide(sites: Sites, site: Site, is_chain: bool, options: Options, cost: Co
 
 def _joined_spans(search: Search, steps: Sequence[Step]) -> list[slice]:
     """The stretches of the region's nests that these steps bring together."""
-    positions = {nest.name: at for at, nest in enumerate(search.facts.region.nests)}
+    analysis, nests = search.facts.analysis, search.facts.region.nests
+    loops = ((at, loop) for at, nest in enumerate(nests) for loop in (nest, *nest.inner))
+    positions = {loop.name: at for at, loop in loops if all(analysis.extent(x).count == 1 for x in loop.path[:-1])}
     joinings = (step for step in steps if step.loop in positions and search.rulebook.stage_of(step) == "joining")
     ends: dict[int, int] = {}
     for step in joinings:
@@ -94,7 +119,7 @@ def _joined_spans(search: Search, steps: Sequence[Step]) -> list[slice]:
     for start, end in sorted(ends.items()):
         if spans and start < spans[-1].stop:
             start, end = spans[-1].start, max(end, spans.pop().stop)
-        spans += [slice(start, end)] if start + 1 < end <= len(positions) else []
+        spans += [slice(start, end)] if start + 1 < end <= len(nests) else []
     return spans
 
 

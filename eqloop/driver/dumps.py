@@ -6,7 +6,7 @@ from itertools import groupby
 
 from eqloop.egraph.engine import engine_for
 from eqloop.egraph.readback import Tables
-from eqloop.egraph.source import source_program
+from eqloop.egraph.spelling import root_program
 from eqloop.search.variants import Variants
 
 
@@ -20,7 +20,7 @@ def egg_program(variants: Variants) -> str:
     lines += [
         "",
         "; The nest, and what is to be tried",
-        *source_program(search.facts.analysis),
+        *root_program(search.facts.analysis, search.facts.source),
         *agenda.program(rulebook),
     ]
     with engine.saturated(search.facts, agenda, search.options.node_limit):

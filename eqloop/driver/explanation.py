@@ -12,13 +12,13 @@ from eqloop.egraph.facts import Facts
 from eqloop.egraph.names import LoopName
 from eqloop.egraph.refusals import find_refusals
 from eqloop.egraph.rules import STAGES
-from eqloop.egraph.terms import By, Choice, Step, Term
+from eqloop.egraph.terms import Step
 from eqloop.egraph.vectors import widest_bits
 from eqloop.search.automatic import Search
 from eqloop.search.options import Options
 from eqloop.search.positions import Position, positions_in, steps_at
 from eqloop.search.ranking import Ranking, rank
-from eqloop.search.space import Space, choices_in
+from eqloop.search.space import Space, steps_in
 from eqloop.search.variants import Variant
 
 _TYPICAL_FACTOR = 4
@@ -95,7 +95,7 @@ def _outcomes(ranking: Ranking, rule: str, positions: list[Position]) -> Iterato
     )
     with engine.saturated(search.facts, agenda, search.options.node_limit) as saturation:
         refusals, _ = find_refusals(engine, search.facts, {rule})
-    legal, space = sorted(_steps_in(saturation.root), key=str), Space(saturation.root)
+    legal, space = sorted(steps_in(saturation.root), key=str), Space(saturation.root)
     for position, steps in zip(positions, typical, strict=True):
         name = position.loop.name
         alone = [Variant(search, space.following({step: 0}.get)) for step in legal if step.loop == name]
@@ -112,16 +112,6 @@ def _outcomes(ranking: Ranking, rule: str, positions: list[Position]) -> Iterato
             reasons = [refusals[step] for step in steps if step in refusals]
             reasons += [_WITHOUT_VALUE[kind] for kind in kinds if not values(kind, position)]
             yield Outcome(rule, "refused", "; ".join(dict.fromkeys(reasons)) or "its pattern does not match")
-
-
-def _steps_in(root: Term) -> set[Step]:
-    seen: set[Choice] = set()
-    pending = choices_in(root)
-    while pending:
-        if (choice := pending.pop()) not in seen:
-            seen.add(choice)
-            pending += [inner for form in choice.forms for inner in choices_in(form)]
-    return {form.step for choice in seen for form in choice.forms if isinstance(form, By)}
 
 
 def _concerned(step: Step, kinds: Sequence[str]) -> list[str]:

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 
 from eqloop.analysis.region_analysis import Analyses
+from eqloop.driver.groups import find_groups
 from eqloop.driver.linalg import lowering_remarks
 from eqloop.egraph.facts import Facts
 from eqloop.emit.style import Style
 from eqloop.loops.headers import is_loop
 from eqloop.loops.model import LoopOps, Region
 from eqloop.loops.reading import MAX_LOOPS, find_nests, read_region
-from eqloop.loops.regions import joining_obstacle, producer_chains
+from eqloop.loops.regions import joining_obstacle
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError, Place, Remark
 from eqloop.normal.passes import normal_form
@@ -90,9 +91,8 @@ class Sites:
 
     def chains(self, chosen: Sequence[Site]) -> list[Site]:
         """The regions in which one of the chosen nests feeds the next."""
-        spans = (
-            producer_chains([site.region for site in chosen]) if all(len(x.region.nests) == 1 for x in chosen) else ()
-        )
+        is_open = len(chosen) > 1 and all(len(site.region.nests) == 1 for site in chosen)
+        spans = find_groups([site.facts(self.style).analysis for site in chosen]) if is_open else ()
         return [self.joined(chosen[span.start : span.stop]) for span in spans]
 
     def select(self, selector: str | None) -> list[Site]:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from eqloop.egraph.arguments import ANYWHERE, WHOLE, spell_arguments
 from eqloop.egraph.facts import Question
+from eqloop.egraph.outline import Outline
 from eqloop.egraph.rulebook import Rulebook
 from eqloop.egraph.sexpr import quoted
 from eqloop.egraph.terms import Step
@@ -23,13 +24,14 @@ class Agenda:
     rules: Sequence[str] = ()  # those to try in these stages
     suggest: Suggest = lambda _: ()
     terms: Sequence[str] = ()  # any more to put in the e-graph
+    outline: Outline | None = None  # to start from, in place of the source
 
     def program(self, rulebook: Rulebook) -> Iterator[str]:
         tried = [(rule, stage) for rule in self.rules for stage in rulebook.stages[rule] if stage in self.stages]
         enabled = {rule for rule, stage in tried if stage == "last"} | {step.rule for step in self.steps}
         yield from (f"(Enabled {quoted(rule)})" for rule in sorted(enabled))
         yield from (f"(Trying {quoted(rule)} {quoted(stage)})" for rule, stage in tried)
-        yield from map(_offer, dict.fromkeys(self.steps))
+        yield from (_offer(x) for x in dict.fromkeys(self.steps) if not self.outline or x not in self.outline.steps)
         yield from self.terms
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple, TypeAlias
@@ -45,7 +46,7 @@ class TermDependences:
         found: dict[Binder, list[Carried]] = {}
         # Most terms only reorder the source's loops, and then the source's own directions say it all.
         is_reordering = all(map(self._runs_over_source, self._nodes))
-        for dependence, source, sink in self._links(within_iteration=not is_reordering):
+        for dependence, source, sink in self.links(within_iteration=not is_reordering and len(self.leaves) > 1):
             find = self._from_source if is_reordering else self._from_instances
             for axes in find(dependence, source, sink):
                 for at, (loop, signs) in enumerate(axes):
@@ -56,17 +57,19 @@ class TermDependences:
                         break
         return found
 
-    def _links(self, within_iteration: bool) -> Iterator[tuple[Dependence, Leaf, Leaf]]:
+    def links(self, within_iteration: bool, into: Binder | None = None) -> Iterator[tuple[Dependence, Leaf, Leaf]]:
+        """With `into`, only those whose sinks are in that loop."""
         dependences, loops = self._analysis.dependences, self._analysis.region.loops
         by_run: dict[Run, list[Leaf]] = {}
         for leaf in self.leaves:
             by_run.setdefault(leaf.items.run, []).append(leaf)
         bound = dict.fromkeys(loops[name] for node in self._nodes for name in node.var.loops)
         found = [dependence for loop in bound for dependence in dependences.carried_by(loop)]
-        for first, second in product(by_run, repeat=2) if within_iteration and len(self.leaves) > 1 else ():
+        sinks = {run: own for run, leaves in by_run.items() if (own := [x for x in leaves if into in (None, *x.path)])}
+        for first, second in product(by_run, sinks) if within_iteration else ():
             found += dependences.within_iteration(first, second) if first.number <= second.number else []
         for dependence in (dependence for dependence in found if not dependence.is_reduction):
-            for source, sink in product(by_run.get(dependence.source.run, ()), by_run.get(dependence.sink.run, ())):
+            for source, sink in product(by_run.get(dependence.source.run, ()), sinks.get(dependence.sink.run, ())):
                 if ends := dependence.between(source.items, sink.items):
                     yield dependence, source._replace(items=ends[0]), sink._replace(items=ends[1])
 
@@ -74,7 +77,7 @@ class TermDependences:
         """Over a source loop's range, or a tile of it, or those of several."""
         if not isinstance(node, For) or not _is_made_of_indices(node.var):
             return False
-        is_tile = any(isinstance(x.operands[0], Var) and x.operands[0].counts for x in mentions(node.range.first))
+        is_tile = any(x.operands[0] == Var("Tiles", node.var.loops, (node.var,)) for x in mentions(node.range.first))
         loop = self._analysis.region.loops[node.var.loops[0]]
         return is_tile or bool(node.var.parts) or node.range == source_range(self._analysis, loop)
 
@@ -88,7 +91,7 @@ class TermDependences:
                 yield [(node, signs.get(name, isl.ANY_WAY)) for node, name in shared]
 
     @cached_property
-    def _occurrences(self) -> list[Occurrence] | None:
+    def occurrences(self) -> list[Occurrence] | None:
         try:
             return Instances(self._analysis, self._analysis.region.loops.values()).occurrences(self._term)
         except (NotAffineError, ScopeError):
@@ -98,10 +101,10 @@ class TermDependences:
         loops = [node for node in source.shared_path(sink) if not isinstance(node, Let)]
         if not loops:
             return
-        if self._occurrences is None:
+        if self.occurrences is None:
             yield [(loop, isl.ANY_WAY) for loop in loops]
             return
-        first, second = self._occurrences[source.number], self._occurrences[sink.number]
+        first, second = self.occurrences[source.number], self.occurrences[sink.number]
         counters = {level.node: level.counter for level in first.shared_levels(second) if level.counter}
         names = sorted(counters.values())
         for direction in _directions(first, second, dependence, tuple(names)):
@@ -112,24 +115,51 @@ class TermDependences:
 
         With `exactly`, also one that would then link two different iterations.
         """
-        for dependence, source, sink in self._links(within_iteration=True):
-            if first in source.path and second in sink.path:
-                if self._occurrences is None:
-                    return dependence
-                ends = self._occurrences[source.number], self._occurrences[sink.number]
-                ahead, behind = (
-                    next(level.counter for level in end.scope.levels if level.node is loop)
-                    for end, loop in zip(ends, (first, second), strict=True)
-                )
-                test = f"{ahead} {'!=' if exactly else '>'} {behind}b + {shift}"
-                breaking = relation(ends[0].dimensions, [f"{name}b" for name in ends[1].dimensions], [test])
-                try:
-                    with isl.limited():
-                        if not ends[0].pairs(ends[1], dependence).intersect(isl.parse(breaking)).is_empty():
-                            return dependence
-                except NotAffineError:
-                    return dependence
+
+        def breaks(ahead: Occurrence, behind: Occurrence) -> str:
+            return f"{ahead.level(first).counter} {'!=' if exactly else '>'} {behind.level(second).counter}b + {shift}"
+
+        for dependence, source, sink in self.links(within_iteration=True, into=second):
+            if first in source.path and self.has_pair(dependence, source, sink, breaks):
+                return dependence
         return None
+
+    def has_pair(
+        self,
+        dependence: Dependence,
+        source: Leaf,
+        sink: Leaf,
+        test: Callable[[Occurrence, Occurrence], str] = lambda *_: "true",
+    ) -> bool:
+        """Whether it may link two instances that pass the test. There the sink's counters have a `b` after them."""
+        if self.occurrences is None:
+            return True
+        ends = self.occurrences[source.number], self.occurrences[sink.number]
+        passing = relation(ends[0].dimensions, [f"{name}b" for name in ends[1].dimensions], [test(*ends)])
+        try:
+            with isl.limited():
+                return not ends[0].pairs(ends[1], dependence).intersect(isl.parse(passing)).is_empty()
+        except NotAffineError:
+            return True
+
+    def greatest(
+        self,
+        dependence: Dependence,
+        source: Leaf,
+        sink: Leaf,
+        measure: Callable[[Occurrence, Occurrence], tuple[str, str]],
+    ) -> float:
+        """Of an expression in the counters, over the pairs that pass a test."""
+        if self.occurrences is None:
+            return math.inf
+        ends = self.occurrences[source.number], self.occurrences[sink.number]
+        (value, test), counters = measure(*ends), [*ends[0].dimensions, *(f"{name}b" for name in ends[1].dimensions)]
+        try:
+            with isl.limited():
+                pairs = ends[0].pairs(ends[1], dependence).wrap().flatten()
+                return isl.greatest(pairs.apply(isl.parse(relation(counters, ["value"], [f"value = {value}", test]))))
+        except NotAffineError:
+            return math.inf
 
 
 def _is_made_of_indices(var: Var) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from egglog import bindings
@@ -18,7 +18,7 @@ from eqloop.egraph.readback import Tables, UnfinishedError
 from eqloop.egraph.rulebook import Rulebook
 from eqloop.egraph.rules import Declaration
 from eqloop.egraph.sexpr import quoted
-from eqloop.egraph.source import source_program
+from eqloop.egraph.spelling import root_program
 from eqloop.egraph.terms import Term
 from eqloop.egraph.wellformed import require_well_formed
 from eqloop.mlir.source import EqloopError, Place
@@ -92,11 +92,12 @@ class Engine:
         self.run("(push)")
         try:
             with self._reported(None):
-                self.run(*source_program(facts.analysis), *agenda.program(self.rulebook))
+                start = agenda.outline.loops if agenda.outline else facts.source
+                self.run(*root_program(facts.analysis, start), *agenda.program(self.rulebook))
                 saturation = self.run_to_rest("", node_limit)
             if self.rulebook.loaded:
                 require_well_formed(saturation.root, facts.region, self.rulebook)
-            yield saturation
+            yield replace(saturation, root=agenda.outline.around(saturation.root)) if agenda.outline else saturation
         finally:
             self.run("(pop)")
 
@@ -149,7 +150,7 @@ class Engine:
         if question.fact.startswith(NEGATION):
             return [] if self._results(question._replace(fact=question.fact.removeprefix(NEGATION))) else [()]
         if question.fact in FACTS:
-            return [] if self._facts.obstacle(question) else [()]
+            return self._facts.results(question)
         return self._agenda.suggest(question)
 
 

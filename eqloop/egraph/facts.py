@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.iterations import NotAffineError
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph import ordering, vectors
+from eqloop.egraph import ordering, slopes, storage, triangles, vectors
 from eqloop.egraph.instances import Instances, ScopeError
 from eqloop.egraph.rows import flattening_obstacle
 from eqloop.egraph.source import source_range, source_term, variable
-from eqloop.egraph.subject import Subject
+from eqloop.egraph.subject import Rows, Subject
 from eqloop.egraph.terms import Binder, Term, Var, label
 from eqloop.loops.model import Loop
 
@@ -56,11 +56,16 @@ def _fusible(subject: Subject, outer: Var, inner: Var) -> str | None:
     return _first(kinds) or _first(hoisting_obstacle(analysis, x, y, joined=True) for x, y in passed)
 
 
+def _part_of_its_loop(analysis: RegionAnalysis, loop: Binder) -> str | None:
+    source = analysis.region.loops[loop.var.loops[0]]
+    is_whole = (loop.var, loop.range) == (variable(source), source_range(analysis, source))
+    return None if is_whole else f"{label(loop)} is not a whole loop of the source"
+
+
 def _contiguous(subject: Subject, outer: Var, inner: Var) -> str | None:
     for loop, _ in (*subject.loops_over(outer), *subject.loops_over(inner)):
-        source = source_range(subject.analysis, subject.sources(loop.var)[0])
-        if loop.var.kind != "Flat" and (loop.var.kind != "Index" or loop.range != source):
-            return f"{label(loop)} is not a whole loop of the source"
+        if loop.var.kind != "Flat" and (obstacle := _part_of_its_loop(subject.analysis, loop)):
+            return obstacle
     return flattening_obstacle(subject.analysis, subject.term, outer, inner)
 
 
@@ -77,11 +82,12 @@ def _aligned(subject: Subject, first: Var, second: Var, shift: int) -> str | Non
         counts = {instances.integer(loop.range.trips) for loop, _ in loops}
     except (NotAffineError, ScopeError):
         return UNEXPLAINED
-    return None if shift == 0 and len(counts) == 1 and not any(path for _, path in loops) else UNEXPLAINED
+    is_direct = all(isinstance(x, Binder) and x.range.trips == 1 for _, path in loops for x in path)
+    return None if shift == 0 and len(counts) == 1 and is_direct else UNEXPLAINED
 
 
 _OF_A_VARIABLE, _OF_A_LOOP, _OF_TWO = Signature(needs_subject=False), Signature(), Signature(2)
-FACTS: dict[str, tuple[Signature, Callable[..., str | None]]] = {
+FACTS: dict[str, tuple[Signature, Callable[..., Rows | str | None]]] = {
     "Sequential": (_OF_A_VARIABLE, _of_sources(lambda _, loop: UNEXPLAINED if loop.parallel else None)),
     "Parallel": (_OF_A_VARIABLE, _of_sources(lambda _, loop: None if loop.parallel else UNEXPLAINED)),
     "Regroupable": (_OF_A_VARIABLE, _of_sources(lambda _, loop: regrouping_obstacle(loop))),
@@ -100,6 +106,16 @@ FACTS: dict[str, tuple[Signature, Callable[..., str | None]]] = {
     "Alike": (Signature(2, needs_subject=False), _alike),
     "Aligned": (Signature(2, 1), _aligned),
     "Trails": (Signature(2, 1), ordering.trails),
+    "Confined": (Signature(results=1), storage.confined),
+    "Reread": (Signature(results=1), storage.reread),
+    "Unchanged": (Signature(1, 1), storage.unchanged),
+    "Affine": (_OF_A_VARIABLE, _of_sources(lambda x, loop: None if loop in x.iterations.affine else UNEXPLAINED)),
+    "Whole": (_OF_A_LOOP, _of_loops(_part_of_its_loop)),
+    "Sloped": (Signature(2, results=1), triangles.sloped),
+    "Divisible": (Signature(2, 1), triangles.divisible),
+    "Slope": (Signature(results=2), slopes.slope),
+    "Sweep": (Signature(results=2), partial(slopes.lags, of_sweeps=True)),
+    "Point": (Signature(results=2), partial(slopes.lags, of_sweeps=False)),
 }
 # The lists of what is worth trying. Whoever runs a search answers these.
 SUGGESTIONS = {
@@ -111,6 +127,13 @@ SUGGESTIONS = {
     "CutPoint": Signature(results=2, needs_subject=False),
     "TileSize": Signature(2, results=1, needs_subject=False),
     "LeastShift": Signature(2, results=1),
+    "Crossing": Signature(2, results=1, needs_subject=False),
+    "StripSize": Signature(2, results=1),
+    "Wavefront": Signature(results=2),
+    "TimeTile": Signature(results=2),
+    "PanelSize": Signature(2, results=1, needs_subject=False),
+    "Outranks": Signature(2, needs_subject=False),
+    "Rereads": _OF_A_VARIABLE,
 }
 SIGNATURES = {name: signature for name, (signature, _) in FACTS.items()} | SUGGESTIONS
 
@@ -120,7 +143,7 @@ class Facts:
         self.analysis = analysis
         self.region = analysis.region
         self._subjects: dict[Term | None, Subject] = {}
-        self.obstacle = cache(self._obstacle)
+        self._answer = cache(self._find_answer)
 
     @cached_property
     def source(self) -> Term:
@@ -134,8 +157,16 @@ class Facts:
     def of_source(self, fact: str, *loops: Loop) -> str | None:
         return self.obstacle(Question(fact, None, tuple(map(variable, loops))))
 
-    def _obstacle(self, question: Question) -> str | None:
+    def obstacle(self, question: Question) -> str | None:
         """Why the fact does not hold, in the user's terms; None if it does."""
+        return answer if isinstance(answer := self._answer(question), str) else None
+
+    def results(self, question: Question) -> Rows:
+        """The numbers for which it holds. A plain fact that holds has one empty row."""
+        answer = self._answer(question)
+        return [] if isinstance(answer, str) else [()] if answer is None else answer
+
+    def _find_answer(self, question: Question) -> Rows | str | None:
         signature, find = FACTS[question.fact]
         for variables in product(*(var.members for var in question.variables)):
             if not all(name in self.region.loops for var in variables for name in var.loops):
@@ -143,6 +174,7 @@ class Facts:
             # A rule may also ask about a loop that lies around the statement that it has matched.
             subjects = (self.subject(term) for term in (question.subject, None))
             subject = next((x for x in subjects if not signature.needs_subject or x.loops_over(variables[-1])), None)
-            if obstacle := UNEXPLAINED if subject is None else find(subject, *variables, *question.numbers):
-                return obstacle
+            answer = UNEXPLAINED if subject is None else find(subject, *variables, *question.numbers)
+            if answer is not None:
+                return answer
         return None

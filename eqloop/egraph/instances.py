@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from eqloop.analysis import isl
 from eqloop.analysis.dependences import Dependence, End
+from eqloop.analysis.effects import Access
 from eqloop.analysis.iterations import Named, NotAffineError, is_invariant, named, relation, spell
 from eqloop.analysis.linear import Linear, combine
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.leaves import end_of
 from eqloop.egraph.source import variable
-from eqloop.egraph.terms import Binder, Expr, Int, Let, Statements, Term, Var, Vector, children, label
+from eqloop.egraph.terms import Binder, Expr, Int, Let, Statements, Storage, Term, Var, Vector, children, label
 from eqloop.loops.model import Loop
 
 
@@ -30,11 +31,20 @@ class Level:
     node: Binder | Let
     counter: str = ""  # of its iterations or copies, from 0
     reads: frozenset[str] = frozenset()  # the counters that its range depends on
+    trips: Linear = field(default_factory=Linear)
 
     @property
     def piece(self) -> str:
         """Of a Vector: the counter of its vectors."""
         return f"{self.counter}v"
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """A Local or a Packed, at one place in the term."""
+
+    node: Storage
+    outer: tuple[Level, ...]
 
 
 class Joined(NamedTuple):
@@ -56,6 +66,7 @@ class Scope:
     constraints: tuple[str, ...] = ()
     joined: tuple[Joined, ...] = ()
     reads: tuple[tuple[Loop, Linear], ...] = ()  # the indices that ranges which are not affine were worked out from
+    stored: tuple[Stored, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +90,12 @@ class Occurrence:
         """The instance, and then the values of these dimensions."""
         outputs = [*(f"x{depth}" for depth in range(len(self.coordinates))), *extra]
         return relation(self.dimensions, outputs, [*sorted(self.scope.constraints), *self.coordinates])
+
+    def holds(self, access: Access) -> bool:
+        return access.run is self.items.run and access.position in self.items.positions
+
+    def level(self, node: Binder) -> Level:
+        return next(level for level in self.scope.levels if level.node is node)
 
     def shared_levels(self, other: Occurrence) -> list[Level]:
         pairs = zip(self.scope.levels, other.scope.levels, strict=False)
@@ -124,12 +141,25 @@ class Instances:
     def integer(self, expression: Expr) -> Linear:
         return self._integer(expression, self._top, [])
 
+    def subscripts(self, access: Access, occurrence: Occurrence) -> list[Linear | None]:
+        """Over the occurrence's counters. None for one that is not affine."""
+        indices = {loop: occurrence.scope.values[variable(loop)] for loop in access.run.loop.path}
+        found: list[Linear | None] = []
+        for subscript in access.subscripts or ():
+            try:
+                found.append(self._iterations.translate(subscript, indices))
+            except NotAffineError:
+                found.append(None)
+        return found
+
     def _walk(self, term: Term, scope: Scope) -> Iterator[tuple[Statements, Scope]]:
         if isinstance(term, Statements):
             yield term, scope
             return
         if isinstance(term, Binder | Let):
             scope = self._enter(term, scope)
+        elif isinstance(term, Storage):
+            scope = replace(scope, stored=(*scope.stored, Stored(term, scope.levels)))
         for child in children(term):
             yield from self._walk(child, scope)
 
@@ -141,7 +171,7 @@ class Instances:
             first, trips, step = (self._integer(part, scope, reads) for part in node.range)
             forms = [first, trips, step, *(index for _, index in reads)]
             used = frozenset(x.name for form in forms for x in form.variables() if isinstance(x, Named))
-            level = Level(node, self._fresh("c", node.var, scope), used)
+            level = Level(node, self._fresh("c", node.var, scope), used, trips)
             if trips.low < 0:
                 negative = relation(scope.dimensions, [], [*scope.constraints, f"{spell(trips)} < 0"])
                 self.negative_counts.append((label(node), negative))
@@ -196,6 +226,9 @@ class Instances:
             return Linear(expression)
         assert isinstance(expression, Int)
         kind, (operand, *rest) = expression
+        if isinstance(operand, Var) and rest:
+            there = self._bind(operand, self._integer(rest[0], scope, reads), scope)
+            return self._integer(rest[1], there, reads)
         if isinstance(operand, Var):
             if operand not in scope.values:
                 self.free.add(operand)

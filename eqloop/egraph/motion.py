@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from eqloop.analysis.lanes import Lanes
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph.terms import Binder, Expr, Let, Range, Var, mentions
+from eqloop.egraph.terms import Binder, Expr, Int, Let, Range, Var, has_kind
 from eqloop.loops.model import Loop
 
 
@@ -45,20 +45,25 @@ class Motion:
         """The name of a moving loop that the node's range depends on."""
         region, variation = self.analysis.region, self.analysis.variation
         # The emitter starts from the source's bounds, even where the term has constants for them.
-        sources = [region.loops[name] for name in node.var.loops] if not node.var.counts else []
+        is_own = node.var.counts or has_kind(node.range.trips, "At")
+        sources = [] if is_own else [region.loops[name] for name in node.var.loops]
         found = [loop.name for source in sources for loop in self.loops if loop in variation.of_range(source)]
         found += [name for range_ in _ranges(node.var, node.range) for part in range_ for name in self._moved_by(part)]
         return next(iter(found), None)
 
-    def _moved_by(self, expression: Expr) -> list[str]:
-        names: list[str] = []
-        for leaf in mentions(expression):
-            if isinstance(operand := leaf.operands[0], Var):
-                names += operand.loops[-1:] if operand in self.rates else ()
-            else:
-                followed = self.analysis.variation.of_range(self.analysis.region.loops[str(operand)])
-                names += [loop.name for loop in self.loops if loop in followed]
-        return names
+    def _moved_by(self, expression: Expr | Var | str) -> list[str]:
+        match expression:
+            case Int("At", (Var() as var, value, inner)):
+                others = Motion(self.analysis, {x: rate for x, rate in self.rates.items() if x != var})
+                return self._moved_by(value) + others._moved_by(inner)
+            case Int(_, (Var() as var,)):
+                return [*var.loops[-1:]] if var in self.rates else []
+            case Int(_, (str(name),)):
+                followed = self.analysis.variation.of_range(self.analysis.region.loops[name])
+                return [loop.name for loop in self.loops if loop in followed]
+            case Int(_, operands):
+                return [name for operand in operands for name in self._moved_by(operand)]
+        return []
 
     def _rate(self, expression: Expr | Var | str) -> int | None:
         if isinstance(expression, Var):
@@ -70,7 +75,7 @@ class Motion:
         kind, operands = expression
         rates = [rate for rate in map(self._rate, operands) if rate is not None]
         factors = [operand for operand in operands if isinstance(operand, int)]
-        if len(rates) < len(operands):
+        if len(rates) < len(operands) or kind == "At":
             return None
         if kind == "Mul" and factors:
             return factors[0] * sum(rates)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from eqloop.analysis.dependences import End
 from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.liberties import Liberty
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.egraph.carried import Carried
-from eqloop.egraph.leaves import items_of, with_paths
+from eqloop.egraph.leaves import crossing_value, label_of_crossing, with_paths
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.subject import Subject
 from eqloop.egraph.terms import Binder, Var, label
-from eqloop.loops.model import Cell, Loop
-from eqloop.mlir.ir import Value
+from eqloop.loops.model import Loop
 
 
 def independent(subject: Subject, var: Var) -> str | None:
@@ -82,18 +82,10 @@ def separable(subject: Subject, var: Var, run: int, statement: int) -> str | Non
             return found.dependence.describe(label(loop))
     for loop, _ in subject.loops_over(var):
         ends = [leaf.items for leaf in subject.dependences.leaves if loop in leaf.path]
-        places = {
-            (end.run.number, at): item for end in ends for at, item in zip(end.positions, items_of(end), strict=False)
-        }
-        needed: list[Value | Cell] = [x for place, item in places.items() if place >= cut for x in region.needs(item)]
-        inner = {x for end in ends if (end.run.number, end.positions[-1]) >= cut for x in end.run.loop.path}
-        needed += [
-            region.cell_of.get(x, x) for other in region.loops.values() if other in inner for x in other.header.operands
-        ]
-        for thing in needed:
-            home, position = region.definitions.get(thing, (None, 0))
-            if home is not None and (home.number, position) in places and (home.number, position) < cut:
-                return f"{thing.name} is defined ahead of the cut and used after it"
+        items = [End(end.run, range(at, at + 1)) for end in ends for at in end.positions]
+        ahead, behind = ([x for x in items if ((x.run.number, x.positions[0]) < cut) == side] for side in (True, False))
+        if thing := crossing_value(region, ahead, behind):
+            return label_of_crossing(thing)
     return None
 
 

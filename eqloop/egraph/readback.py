@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from egglog import bindings
@@ -17,9 +18,9 @@ from eqloop.egraph.terms import Choice, Expr, Int, Range, Step, Term, Var
 
 _DEEPEST = 160  # past this, as under a rule that never saturates, a term keeps its first form
 _CONSTRUCTORS = {
-    "Int": ("Num", "First", "Trips", "Stride", "Val", "Add", "Sub", "Mul", "Min", "Max", "Div", "Mod"),
+    "Int": ("Num", "First", "Trips", "Stride", "Val", "Add", "Sub", "Mul", "Min", "Max", "Div", "Mod", "At"),
     "Span": ("Range",),
-    "Var": ("Index", "Blocks", "Tiles", "Pieces", "Coalesced", "Flat", "Both", "NoLoop"),
+    "Var": ("Index", "Blocks", "Tiles", "Pieces", "Strips", "Slants", "Coalesced", "Flat", "Both", "NoLoop"),
     "Args": tuple(CONSTRUCTORS.values()),
     "Stmt": (
         "Statements",
@@ -33,10 +34,12 @@ _CONSTRUCTORS = {
         "Let",
         "Plain",
         "Apart",
+        "Local",
+        "Packed",
         "By",
     ),
     "Asked": ("Question",),
-    "Stage": ("Open", "Cut", "Merged", "Placed", "Main", "Rest", "Done"),
+    "Stage": ("Open", "Cut", "Merged", "Placed", "Fed", "Main", "Rest", "Done"),
 }
 _BINDERS: dict[str, type[terms.Unrolled | terms.Jammed]] = {"Unrolled": terms.Unrolled, "Jammed": terms.Jammed}
 _Node = tuple[str, list[Any]]
@@ -49,6 +52,12 @@ class UnfinishedError(Exception):
 def _order(step: Step) -> tuple[object, ...]:
     """The first of two equally good steps wins, and that should not hang on what a rule is called."""
     return step.loop, [(x, "") if isinstance(x, int) else (0, x) for x in step.arguments], step.rule
+
+
+def _finished(term: Term) -> Term:
+    """No rule is to match its loops, even if a later saturation starts from it."""
+    term = terms.map_children(term, _finished)
+    return replace(term, stage="Done") if isinstance(term, terms.For) else term
 
 
 class Tables:
@@ -134,12 +143,16 @@ class Tables:
         members: list[Expr] = []
         for kind, inputs in self._nodes[eclass]:
             try:
-                read = self.variable if kind == "Val" else self._integer if len(inputs) == 2 else lambda x: x
-                members.append(inputs[0] if kind == "Num" else Int(kind, tuple(map(read, inputs))))
+                members.append(inputs[0] if kind == "Num" else Int(kind, self._operands(kind, inputs)))
             except UnfinishedError:
                 continue
         self._open.remove(eclass)
         return members
+
+    def _operands(self, kind: str, inputs: list[Any]) -> tuple[Expr | Var | str, ...]:
+        if kind in ("Val", "At"):
+            return self.variable(inputs[0]), *map(self._integer, inputs[1:])
+        return tuple(map(self._integer, inputs) if len(inputs) == 2 else inputs)
 
     def _range(self, eclass: bindings.Value) -> Range:
         if not self._nodes[eclass]:
@@ -197,13 +210,17 @@ class Tables:
             case "Seq" | "Nothing":
                 return terms.Seq(tuple(map(child, inputs)))
             case "Plain":
-                return self._first_form(inputs[0])
+                return _finished(self._first_form(inputs[0]))
+            case "Local" | "Packed":
+                storage = terms.Local if kind == "Local" else terms.Packed
+                return storage(inputs[0], child(inputs[1]), self._first_form(inputs[1]))
             case "Apart":
                 return terms.Apart(child(inputs[0]))
             case "Let":
                 return terms.Let(self.variable(inputs[0]), self._integer(inputs[1]), child(inputs[2]))
             case "For":
-                return terms.For(inputs[0], self.variable(inputs[1]), self._range(inputs[2]), child(inputs[4]))
+                stage = next((name for name, _ in self._nodes[inputs[3]]), "Done")
+                return terms.For(inputs[0], self.variable(inputs[1]), self._range(inputs[2]), child(inputs[4]), stage)
             case "Vector":
                 return terms.Vector(self.variable(inputs[0]), self._range(inputs[1]), inputs[2], child(inputs[3]))
         return _BINDERS[kind](self.variable(inputs[0]), self._range(inputs[1]), child(inputs[2]))

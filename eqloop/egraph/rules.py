@@ -9,7 +9,11 @@ from eqloop.egraph.sexpr import Form
 from eqloop.mlir.source import Place
 
 # The stages of automatic selection, in order. docs/writing-rules.md says what each is for.
-STAGES = ("joining", "order", "vectors", "registers", "short-loops", "caches", "last", "complete", "size")
+STAGES = (
+    *("joining", "storage", "splitting", "order", "vectors", "registers", "short-loops", "caches"),
+    *("skewing", "packing", "last", "complete", "size"),
+)
+OUTLINING = ("joining", "storage", "splitting", "skewing", "packing")  # their steps are settled ahead of the others
 STATEMENTS = ("For", "Unrolled", "Jammed", "Vector", "Let", "Seq", "Statements", "Slice")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TypeAlias
 
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.carried import Carried, TermDependences
@@ -10,6 +11,8 @@ from eqloop.egraph.leaves import Path, with_paths
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.terms import Binder, Let, Seq, Term, Var
 from eqloop.loops.model import Loop
+
+Rows: TypeAlias = list[tuple[int, ...]]  # the numbers that a fact gives to a rule
 
 
 class Subject:
@@ -37,7 +40,9 @@ class Subject:
         """The two loops, with dependences that leave out whatever follows them, so that long sequences stay cheap."""
         if (first, second) not in self._neighbours:
             self._neighbours[first, second] = [
-                (one, other, self.dependences if path or beside else TermDependences(self.analysis, Seq((one, other))))
+                (one, other, TermDependences(self.analysis, Seq(((*path, one)[0], (*beside, other)[0]))))
+                if not (path and beside and path[0] is beside[0])
+                else (one, other, self.dependences)
                 for (one, path), (other, beside) in zip(self.loops_over(first), self.loops_over(second), strict=False)
             ]
         return self._neighbours[first, second]

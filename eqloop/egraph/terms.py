@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 STATEMENTS_PER_RUN = 2**20  # rules/structure.egg numbers a statement as run * this + its place in the run
+MASK_BITS = 63
+_Member = TypeVar("_Member")
 
 
 class Int(NamedTuple):
@@ -49,6 +51,7 @@ class For:
     var: Var
     range: Range
     body: Term
+    stage: str = "Open"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -86,6 +89,24 @@ class Apart:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class Local:
+    """Each run of the body keeps its part of some temporaries in small buffers."""
+
+    mask: int  # a bit for each of the region's temporaries
+    body: Term
+    written: Term  # the body before any step; not a child
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Packed:
+    """Some of the body's loads read a copy that is made just ahead of it."""
+
+    mask: int  # a bit for each of the region's loads
+    body: Term
+    written: Term  # likewise
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class By:
     step: Step
     body: Term
@@ -114,7 +135,8 @@ class Choice:
 
 
 Binder: TypeAlias = For | Unrolled | Jammed | Vector
-Term: TypeAlias = Binder | Let | Apart | By | Seq | Statements | Choice
+Storage: TypeAlias = Local | Packed
+Term: TypeAlias = Binder | Let | Storage | Apart | By | Seq | Statements | Choice
 
 
 class Step(NamedTuple):
@@ -168,6 +190,20 @@ def relies_on_check(term: Term) -> bool:
 def plain(term: Term) -> Term:
     """The term with every choice at its first form."""
     return map_children(term, plain)
+
+
+def chosen_bits(mask: int, members: Sequence[_Member]) -> list[_Member]:
+    return [member for at, member in enumerate(members[:MASK_BITS]) if mask >> at & 1]
+
+
+def mask_of(chosen: Container[_Member], members: Sequence[_Member]) -> int:
+    return sum(1 << at for at, member in enumerate(members[:MASK_BITS]) if member in chosen)
+
+
+def has_kind(expression: Expr | Var | str, kind: str) -> bool:
+    return isinstance(expression, Int) and (
+        expression.kind == kind or any(has_kind(operand, kind) for operand in expression.operands)
+    )
 
 
 def mentions(expression: Expr | Var | str) -> Iterator[Int]:

@@ -54,7 +54,13 @@ class Memory:
     def address(self, access: Access, lane: Lane, width: int | None = None, mask: Name | None = None) -> Address:
         """One element, or a vector of that width."""
         subscripts = [self._copier.linear(subscript, lane) for subscript in access.subscripts or ()]
-        memref, subscripts = self._flatten(access, lane, subscripts)
+        window = lane.windows.get(access)
+        if window is not None and (inside := window.subscripts(subscripts, lane, width)) is not None:
+            memref, subscripts = self._flatten(access, lane, window.buffer, inside)
+            address = address_at(self._builder, access, memref, tuple(subscripts), width, mask)
+            return replace(address, buffer=window.buffer)
+        by_axis: dict[object, Linear] = dict(enumerate(subscripts))
+        memref, subscripts = self._flatten(access, lane, self._copier.scalar(access.memref, lane), by_axis)
         analysis = self._copier.analysis
         if self._unit_strides and (source := analysis.aliasing.stride_source(access.memref)):
             self.checks.append(unit_stride_condition(self._copier, source))
@@ -64,15 +70,16 @@ class Memory:
             return address
         return replace(address, coordinates=tuple(self._copier.linear(form, lane) for form in coordinates))
 
-    def _flatten(self, access: Access, lane: Lane, subscripts: list[Linear]) -> tuple[Name, list[Linear]]:
-        copier, container = self._copier, shaped(access.memref.type)
-        memref = copier.scalar(access.memref, lane)
+    def _flatten(
+        self, access: Access, lane: Lane, memref: Name, by_axis: dict[object, Linear]
+    ) -> tuple[Name, list[Linear]]:
+        copier, container, subscripts = self._copier, shaped(memref.type), list(by_axis.values())
         assert container is not None
         joined = set()
         for loop in (loop for loops in lane.flattened for loop in loops[1:]):
-            if (axis := axis_of(copier.analysis, access, loop)) is None:
+            if (axis := axis_of(copier.analysis, access, loop)) not in by_axis:
                 continue
-            joined.add(axis)
+            joined.add(axis := list(by_axis).index(axis))
             if container.shape[axis] is None:
                 columns = copier.linear(copier.analysis.extent(loop).upper[0], lane)
                 size = dimension(self._builder, memref, axis)
@@ -111,6 +118,15 @@ class Memory:
         return self._builder.pure(
             memref.hint, type_, "memref.reinterpret_cast ", memref, *text, f" : {memref.type} to {type_}"
         )
+
+
+def load_beside(builder: Builder, address: Address, offset: int, width: int) -> Name:
+    """A vector from that far along the address's row."""
+    subscripts = (*address.subscripts[:-1], address.subscripts[-1] + offset)
+    wide = replace(address_at(builder, address.source, address.memref, subscripts, width), buffer=address.buffer)
+    value = builder.name("row", wide.type)
+    builder.add(Load(wide, value))
+    return value
 
 
 def address_at(

@@ -41,6 +41,11 @@ class Builder:
     def block(self) -> Block:
         return self._open[-1]
 
+    @property
+    def thread_block(self) -> Block:
+        """The outermost block that only one thread runs at a time."""
+        return next((block for block in reversed(self._open) if block.is_parallel), self.main)
+
     @contextmanager
     def ahead(self) -> Iterator[None]:
         """For code that goes in the prelude."""

@@ -23,6 +23,7 @@ class Name(Variable):
     member: tuple[Name, int] | None = None  # as in `%group#1`
     elements: Sequence[Name] = ()  # of a vector that was put together from them
     replacement: Name | None = None
+    steps: tuple[Linear, int] | None = None  # of a loop's index: its first value, and a constant step
 
     @property
     def current(self) -> Name:
@@ -97,6 +98,7 @@ class Address:
     where: Text  # the memref with its subscripts
     dialect: str
     coordinates: tuple[Linear, ...] = ()  # the row and the column, if its last subscript is both
+    buffer: Name | None = None  # the one that stands in for the source's memref
 
 
 @dataclass(eq=False)
@@ -139,6 +141,8 @@ class Block:
     nodes: list[Node] = field(default_factory=list)
     shared: dict[tuple[str | Name, ...], list[Name]] = field(default_factory=dict)  # pure ops already here
     is_arm: bool = False  # of a branch of the source
+    is_parallel: bool = False  # the body of a parallel loop
+    has_terminator: bool = False  # as its last node
 
 
 @dataclass(frozen=True)

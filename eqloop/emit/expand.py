@@ -16,6 +16,8 @@ from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Branch, Name
 from eqloop.emit.lanes import Lane, Partial, Piece
 from eqloop.emit.lanewise import first_lanes
+from eqloop.emit.locals import Locals
+from eqloop.emit.panels import COPY, Panels
 from eqloop.emit.partials import Partials, partial_of
 from eqloop.emit.repeats import Repeats, Slots
 from eqloop.emit.skipping import Skipping
@@ -33,9 +35,21 @@ class Expander:
         self._repeats = Repeats(statements, self._spans, self.expand)
         self._sums = Partials(self._copier, statements.memory)
         self._skipping = Skipping(statements, self._spans, self._repeats, self.expand)
+        self._locals = Locals(self._copier, statements.buffers)
+        self._panels = Panels(self._copier, self._spans, statements.buffers, self.expand)
 
     def expand(self, term: Term, lanes: list[Lane]) -> None:
-        if isinstance(term, terms.Binder | Let) and (passed := self._skipping.passed_loop(term, lanes[0])):
+        if term is COPY:
+            for lane in lanes:
+                assert lane.filling is not None
+                self._statements.vectorizer.fill(lane.filling, lane)
+        elif isinstance(term, terms.Local):
+            self.expand(term.body, self._locals.enter(term, lanes))
+        elif isinstance(term, terms.Packed):
+            # A copy made for all the lanes at once would miss what an earlier one stores.
+            for group in [lanes] if lanes[0].piece else [[lane] for lane in lanes]:
+                self.expand(term.body, [self._panels.enter(term, lane) for lane in group])
+        elif isinstance(term, terms.Binder | Let) and (passed := self._skipping.passed_loop(term, lanes[0])):
             self._skipping.unless_entered(passed, term, lanes)
         elif isinstance(term, terms.Statements):
             for lane in lanes:
@@ -105,7 +119,7 @@ class Expander:
         groups: dict[Span, list[Lane]] = {}
         for lane in lanes:
             groups.setdefault(self._spans.of(term.var, term.range, lane), []).append(lane)
-        if self._spans.loop(term.var).parallel:
+        if self._spans.loop(term.var).parallel and lanes[0].filling is None:
             for group in self._repeats.agreeing(term, lanes):
                 self._by_cases(term, group, lambda group=group: self._repeats.parallel(term, group))  # type: ignore[misc]
         elif len(groups) == 1:

@@ -47,6 +47,7 @@ def _dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level
     if counts or extent.ordered:
         index.at_least, index.at_most = _operands(lower, "max"), [bound - 1 for bound in _operands(upper, "min")]
         index.divisor = math.gcd(range_.first.divisor, range_.step.divisor) or 1
+        index.steps = (range_.first, range_.step.constant) if range_.step.number else None
     own = Linear(0, {index: 1})
     index.origin = loop.header.index if direct and span.is_source_range else None
     value = own if direct else span.first + own * span.step

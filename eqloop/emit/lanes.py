@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from eqloop.analysis.accumulators import Accumulator
+from eqloop.analysis.effects import Access
 from eqloop.analysis.lanes import Lanes
 from eqloop.analysis.linear import Linear
 from eqloop.egraph.motion import Motion
@@ -41,6 +43,19 @@ class Partial(NamedTuple):
     order: Cell | None  # of a record: the one that tells which of two equal terms came first
 
 
+class Window(Protocol):
+    """A buffer that stands in for part of an array."""
+
+    @property
+    def buffer(self) -> Name: ...
+
+    def subscripts(self, source: Sequence[Linear], lane: Lane, width: int | None) -> dict[object, Linear] | None:
+        """Each under the source's axis that it stands for, if any. None if the array itself is to be read."""
+
+    def is_dense(self, access: Access, lane: Lane) -> bool | None:
+        """Whether consecutive lanes touch consecutive elements of it. None if that is as in the array."""
+
+
 @dataclass(eq=False)
 class Lane:
     parent: Lane | None = None
@@ -50,11 +65,15 @@ class Lane:
     when: Name | None = None  # the elements that take the branches around: a mask, or one i1 for all
     partials: tuple[Partial, ...] = ()
     part: int | None = None  # which vector of each block this is, if the lane was made ahead of their loop
+    windows: Mapping[Access, Window] = field(default_factory=dict)
+    position: Linear = field(default_factory=Linear)  # in its vector, if the lane is one element
+    filling: Access | None = None  # the lane only copies what this load reads into its window
     values: dict[Value | Var, Name | Linear] = field(default_factory=dict)
     cells: dict[Cell, Name | None] = field(default_factory=dict)  # None: a reduction with no term yet
 
     def child(self) -> Lane:
-        return Lane(self, self.piece, self.flattened, self.copy, self.when, self.partials, self.part)
+        inherited = self.flattened, self.copy, self.when, self.partials, self.part, self.windows, self.position
+        return Lane(self, self.piece, *inherited, self.filling)
 
     def inside(self, node: Binder | Let) -> Lane:
         child = self.child()

@@ -26,6 +26,8 @@ class Overlap:
 
     def possible(self, first: Address, second: Address) -> bool:
         one, other = first.source, second.source
+        if first.buffer is not second.buffer:
+            return False
         if one.base is not other.base:
             return not self._trusted(one.base, other.base)
         if first.memref is not second.memref:
@@ -40,7 +42,7 @@ class Overlap:
             ):
                 return True
             self.relied = True
-        return not self._trusted(one.memref, None)
+        return first.buffer is None and not self._trusted(one.memref, None)
 
     def may_be_written(self, address: Address) -> bool:
         """Whether any store of the nest can reach any element of the address's memref."""

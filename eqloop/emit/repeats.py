@@ -121,7 +121,7 @@ class Repeats:
         elif slots.keys:
             header += [" init (", *commas(slots.names), ")"]
         with self._builder.nested() as body:
-            slots.values, inside = [None] * len(slots.keys), lanes
+            slots.values, inside, body.is_parallel = [None] * len(slots.keys), lanes, True
             for part in band:
                 inside = (
                     self._bind(part, dimensions[part], inside) if isinstance(part, For) else self.enter(part, inside)
@@ -132,6 +132,7 @@ class Repeats:
                 reducers = loop.op.body.operations[-1].size * len(slots.keys) // len(loop.cells) if slots.keys else 0
                 opaque = bool(slots.keys) and loop.runs[-1] in self._copier.analysis.effects.unknown
                 self._builder.add(Line(ending, opaque=opaque, size=reducers))
+                body.has_terminator = True
         results = self.fresh(slots)
         dialect = "affine" if loop.affine else "scf"
         repeat = Repeat(header, list(dimensions.values()), "", body, loop.op, dialect, True, runs, False, [], results)

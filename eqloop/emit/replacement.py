@@ -9,25 +9,27 @@ from eqloop.analysis.conditions import guards_of
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
 from eqloop.egraph.source import source_term
-from eqloop.egraph.terms import Binder, Let, Term, Vector, relies_on_check, steps_of, walk
+from eqloop.egraph.terms import Binder, Let, Local, Storage, Term, Vector, relies_on_check, steps_of, walk
 from eqloop.emit.addresses import Memory
+from eqloop.emit.blends import keep_blends
 from eqloop.emit.builder import Builder
-from eqloop.emit.code import Block, Branch, Line, Name, Node, Repeat, Store, Text, commas, walk_nodes
+from eqloop.emit.code import Block, Branch, Line, Load, Name, Node, Repeat, Store, Text, commas, names_in, walk_nodes
 from eqloop.emit.copies import Copier
 from eqloop.emit.expand import Expander
 from eqloop.emit.guard import apart_conditions, joined, layout_conditions, required_conditions
 from eqloop.emit.lanes import Lane
 from eqloop.emit.normalize import normalize
 from eqloop.emit.overlap import Overlap
-from eqloop.emit.packing import pack_vectors
 from eqloop.emit.printer import prune
 from eqloop.emit.registers import Registers
 from eqloop.emit.sharing import share_equal_ops
 from eqloop.emit.shuffles import shuffle_gathers
 from eqloop.emit.statements import Statements
 from eqloop.emit.style import Style
+from eqloop.emit.whole_vectors import pack_vectors
 from eqloop.loops.headers import initial_values
 from eqloop.loops.model import Declare, Loop, LoopOps, Region
+from eqloop.loops.purity import ALLOCATIONS
 from eqloop.mlir.ir import Operation
 
 
@@ -38,6 +40,7 @@ class Replacement:
     results: list[Name]
     guarded: bool
     lost_attributes: list[Operation]  # the loop ops whose attributes no emitted loop has
+    freed: Sequence[Operation] = ()  # the allocations and deallocations that go too
 
     @property
     def size(self) -> int:
@@ -52,6 +55,7 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
     nests = analysis.region.nests
     targets = [_whole_op(change) or (nests, variant) for change in find_changes(analysis, variant)]
     is_whole = relies_on_check(variant) or _takes_views(analysis, variant) or _is_unfit_as_text(analysis)
+    is_whole = is_whole or any(isinstance(part, Storage) for part in walk(variant))
     if not is_whole and all(len(loops) == 1 for loops, _ in targets):
         terms = {loops[0]: term for loops, term in targets}
         outermost = [loop for loop in terms if terms.keys().isdisjoint(loop.path[:-1])]
@@ -63,7 +67,7 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
 
 
 def size_after(region: Region, made: Sequence[Replacement]) -> int:
-    return region.ops.size + sum(one.size - one.ops.size for one in made)
+    return region.ops.size + sum(one.size - one.ops.size - len(one.freed) for one in made)
 
 
 def _whole_op(change: Change) -> tuple[Sequence[Loop], Term] | None:
@@ -125,25 +129,40 @@ def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style:
         pack_vectors(builder.main)
         shuffle_gathers(builder.main, overlap)
         share_equal_ops(builder.main)
+        keep_blends(builder.main)
         needs_check |= registers.needs_apart or overlap.relied
         conditions += registers.nonempty
     if needs_check:
         conditions = apart_conditions(copier) + layout_conditions(copier) + conditions
         requirements += analysis.delinearization.requirements if analysis.aliasing.may_check else []
     conditions += required_conditions(copier, requirements)
-    nodes = builder.main.nodes
+    statements.buffers.allocate()
+    nodes, freed = builder.main.nodes, _freed(analysis, term, builder.prelude.nodes + builder.main.nodes)
     if not any(result.base for result in last.op.results):
         results = []
     if conditions:
-        nodes, results = _guarded(copier, joined(copier, conditions, requirements), nodes, results)
+        nodes, results = _guarded(copier, joined(copier, conditions, requirements), nodes, results, freed)
     nodes = prune(builder.prelude.nodes + nodes, {name.current for name in results})
     kept = [node.source.attributes for node in walk_nodes(nodes) if isinstance(node, Repeat)]
     sources = dict.fromkeys(inner.op for loop in loops for inner in (loop, *loop.inner))
     lost = [op for op in sources if op.attributes and op.attributes not in kept]
-    return Replacement(copier.rewritten, nodes, results, bool(conditions), lost)
+    return Replacement(copier.rewritten, nodes, results, bool(conditions), lost, freed)
 
 
-def _guarded(copier: Copier, condition: Name, nodes: list[Node], results: list[Name]) -> tuple[list[Node], list[Name]]:
+def _freed(analysis: RegionAnalysis, term: Term, nodes: list[Node]) -> list[Operation]:
+    """The ops that make and free the temporaries which the new code has no use for."""
+    if not any(isinstance(part, Local) for part in walk(term)):
+        return []
+    texts = (x.address.where if isinstance(x, Load | Store) else getattr(x, "text", []) for x in walk_nodes(nodes))
+    used = {name.outside for text in texts for name in names_in(text)}
+    unused = [x for x in analysis.temporaries if x not in used and all(u.op.name != "memref.dim" for u in x.uses)]
+    users = (op for array in unused for op in (array.definer, *(use.op for use in array.uses)))
+    return [op for op in users if op is not None and op.name in (*ALLOCATIONS, "memref.dealloc")]
+
+
+def _guarded(
+    copier: Copier, condition: Name, nodes: list[Node], results: list[Name], freed: list[Operation]
+) -> tuple[list[Node], list[Name]]:
     def fresh() -> list[Name]:
         return [Name(hint=x.base[1:], type=x.type or "") for x in copier.rewritten[-1].results[: len(results)]]
 
@@ -153,5 +172,8 @@ def _guarded(copier: Copier, condition: Name, nodes: list[Node], results: list[N
     if _is_unfit_as_text(copier.analysis):
         originals, fallback = _unchanged(copier.analysis, Style(literal=True))
         fallback = fallback[: len(results)]
+    text = copier.region.module.source.text
+    made, released = ([Line([text[x.start : x.end]]) for x in freed if bool(x.results) == is_new] for is_new in (1, 0))
+    originals = [*made, *originals, *released]
     arms = [(Block(1, nodes), results), (Block(1, originals), fallback)]
     return [Branch(["scf.if ", condition], "scf", arms, merged)], merged

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from eqloop.analysis.lanes import LONGEST_SHUFFLED_STRIDE, column_blocks
-from eqloop.emit.addresses import address_at
+from eqloop.emit.addresses import load_beside
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Address, Block, Gather, Line, Load, Name, Node, Store, blocks_of, walk_nodes
 from eqloop.emit.lanewise import shuffle, width_of
@@ -118,11 +118,7 @@ class _Shuffler:
         return self._shuffle(left, right, list(range(2 * (width_of(left) or 0))))
 
     def _load(self, address: Address, offset: int, width: int) -> Name:
-        subscripts = (*address.subscripts[:-1], address.subscripts[-1] + offset)
-        wide = address_at(self._builder, address.source, address.memref, subscripts, width)
-        value = self._builder.name("row", wide.type)
-        self._builder.add(Load(wide, value))
-        return value
+        return load_beside(self._builder, address, offset, width)
 
     def _shuffle(self, left: Name, right: Name, mask: list[int]) -> Name:
         return shuffle(self._builder, left, right, mask)

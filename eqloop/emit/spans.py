@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from eqloop.analysis.linear import INDEX_MAX, Atom, Linear, combine, maximum, minimum
 from eqloop.analysis.poison import may_be_poison
 from eqloop.analysis.values import evaluate_affine
-from eqloop.egraph.terms import Expr, Int, Range, Var
+from eqloop.egraph.terms import Expr, Int, Range, Var, has_kind
 from eqloop.emit.affine_forms import require_decided
 from eqloop.emit.arithmetic import compute, count_trips, names_of
 from eqloop.emit.code import Name
@@ -50,9 +50,12 @@ class Spans:
 
     def of(self, var: Var, range_: Range, lane: Lane) -> Span:
         span = Span(self.integer(range_.first, lane), self.integer(range_.trips, lane), self.integer(range_.step, lane))
-        if var.kind != "Index":
+        if var.kind != "Index" or has_kind(range_.trips, "At"):
             return span
-        loop = self.loop(var)
+        loop, rewritten = self.loop(var), self._copier.rewritten
+        indices = (outer.header.index for outer in self._copier.analysis.variation.of_range(loop))
+        if any(rewritten.defines(index) and lane.find(index) is None for index in indices):
+            return span  # a part of its range has moved out of a loop that the whole depends on
         first, trips, step = self._first(loop, lane), self._trips(loop, lane), self._bound(loop.header.step, lane)
         if span.step != step or span.first + _times(span.trips, step) != first + _times(trips, step):
             return span
@@ -64,6 +67,10 @@ class Spans:
             return Linear(expression)
         assert isinstance(expression, Int)
         kind, (first, *rest) = expression
+        if isinstance(first, Var) and rest:
+            there = lane.child()
+            self.bind(first, self.integer(rest[0], lane), there)
+            return self.integer(rest[1], there)
         if isinstance(first, Var):
             found = lane.find(first)
             if not isinstance(found, Linear):

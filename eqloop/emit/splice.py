@@ -31,8 +31,8 @@ def splice(module: Module, replacements: Iterable[Replacement], within: LoopOps 
     edits: list[_Edit] = []
     for one in ordered:
         *earlier, op = one.ops
-        sunk = [x for pair in pairwise(one.ops) for x in between(*pair) if is_sunk(x)]
-        edits += [(*_whole_lines(source, gone), "") for gone in (*earlier, *sunk)]
+        sunk = [x for pair in pairwise(one.ops) for x in between(*pair) if is_sunk(x) and x not in one.freed]
+        edits += [(*_whole_lines(source, gone), "") for gone in (*earlier, *sunk, *one.freed)]
         margin, printer = source.indentation(op.start), Printer(namer, indent_step(source, op), heads)
         first, *rest = [*printer.lines(one.nodes), *(source.text[x.start : x.end] for x in sunk)] or [""]
         lines = [first, *(margin + line if line else "" for line in rest)]

@@ -8,6 +8,7 @@ from eqloop.analysis.reductions import COMBINERS
 from eqloop.egraph.leaves import items_of
 from eqloop.emit.addresses import Memory
 from eqloop.emit.branches import Branches
+from eqloop.emit.buffers import Buffers
 from eqloop.emit.code import Line, Name
 from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
@@ -26,6 +27,7 @@ class Statements:
         self.copier = copier
         self.sharing = sharing
         self.memory = memory
+        self.buffers = Buffers(copier.builder)
         self.vectorizer = Vectorizer(copier, memory)
         self.branches = Branches(copier, self.vectorizer, self._operation)
         self._annotate = annotate
@@ -100,14 +102,14 @@ class Statements:
     def _operation(self, op: Operation, lane: Lane) -> None:
         self.comment(op)
         is_masked = lane.when is not None and not is_speculatable(op)
-        if op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece):
+        if op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece or lane.windows):
             self.branches.emit(op, lane)
         elif op in self.copier.analysis.scratch and lane.piece is None:
             with self.copier.builder.ahead():
                 self.copier.copy(op, lane)
         elif lane.piece and (is_masked or any(self.vectorizer.varies(x, lane) for x in (*op.operands, *op.results))):
             self.vectorizer.emit(op, lane)
-        elif not self.sharing and not lane.flattened:
+        elif not (self.sharing or lane.flattened or lane.windows):
             annotated = self._annotate and lane.copy is not None
             self.copier.copy(op, lane, ("unrolled_iteration", f"{lane.copy} : ui32") if annotated else None)
         elif (access := self.copier.analysis.effects.plain(op)) is None:

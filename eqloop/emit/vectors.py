@@ -125,6 +125,13 @@ class Vectorizer:
             select(self._builder, mask, value, lane.held(partial_)) if mask else value
         )
 
+    def fill(self, load: Access, lane: Lane) -> None:
+        """Copies what the load reads from its array into its window."""
+        source, piece, memory = lane.child(), lane.piece, self._memory
+        source.windows = {}
+        value = self._load(load, source, piece) if piece else memory.load(memory.address(load, source))
+        memory.store(memory.address(load, lane, piece.width if piece else None), value)
+
     def _load(self, access: Access, lane: Lane, piece: Piece) -> Name:
         memory = self._memory
         when = None if lane.when is None or memory.speculates(access) else lane.when
@@ -134,9 +141,9 @@ class Vectorizer:
 
         if not piece.lanes.varies(access.op.results[0]):
             return self._only(when, partial(load, lane))[0]
-        if piece.lanes.is_dense(access) and when is not None and width_of(when):
+        if _is_dense(access, lane, piece) and when is not None and width_of(when):
             return load(lane, piece.width, when)[0]
-        if piece.lanes.is_dense(access):
+        if _is_dense(access, lane, piece):
             return self._only(when, partial(load, lane, piece.width, piece.mask))[0]
         elements = enumerate(self._elements(lane, piece, _symbols(access)))
         loads = [self._only(when and extract(self._builder, when, at), partial(load, x))[0] for at, x in elements]
@@ -144,7 +151,7 @@ class Vectorizer:
 
     def _store(self, access: Access, lane: Lane, piece: Piece) -> None:
         memory, builder, value = self._memory, self._builder, access.op.operands[0]
-        if piece.lanes.is_dense(access):
+        if _is_dense(access, lane, piece):
             memory.store(
                 memory.address(access, lane, piece.width, piece.mask), self.vector(value, lane), self.condition(lane)
             )
@@ -160,7 +167,7 @@ class Vectorizer:
         """A scalar lane for each element, with those values. The indices of lanes past the end repeat the last ones."""
         elements, needed = [lane.child() for _ in range(piece.width)], list(needed)
         for position, element in enumerate(elements):
-            offset = minimum(Linear(position), piece.used - 1) if position else Linear()
+            offset = element.position = minimum(Linear(position), piece.used - 1) if position else Linear()
             for loop, stride in piece.lanes.strides.items():
                 first = lane.find(loop.header.index)
                 assert isinstance(first, Linear)
@@ -199,6 +206,11 @@ class Vectorizer:
         ramp = self._builder.pure("ramp", type_, f"arith.constant dense<{offsets}> : {type_}")
         first = compute(self._builder, self._copier.linear(form, lane), element)
         return self._builder.binary("addi", broadcast(self._builder, first, piece.width), ramp, value.base[1:])
+
+
+def _is_dense(access: Access, lane: Lane, piece: Piece) -> bool:
+    in_window = lane.windows[access].is_dense(access, lane) if access in lane.windows else None
+    return piece.lanes.is_dense(access) if in_window is None else in_window
 
 
 def _symbols(access: Access) -> list[Value]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import pairwise
 
 from eqloop.analysis import isl
@@ -25,11 +26,20 @@ def domain(analysis: RegionAnalysis, run: Run, outer: Mapping[Loop, Linear]) -> 
 
 
 class Coverage:
-    def __init__(self, analysis: RegionAnalysis, outer: Mapping[Loop, Linear], sizes: isl.Points) -> None:
-        self._analysis, self._outer, self._sizes = analysis, outer, sizes
+    """With `expected`, the instances are those of these occurrences, and not all of the source's."""
+
+    def __init__(
+        self,
+        analysis: RegionAnalysis,
+        outer: Mapping[Loop, Linear],
+        sizes: isl.Points,
+        expected: Sequence[Occurrence] | None = None,
+    ) -> None:
+        self._analysis, self._outer, self._sizes, self._expected = analysis, outer, sizes, expected
 
     def check(self, run: Run, occurrences: Sequence[Occurrence]) -> None:
         spans = [End.whole(run).positions, *(one.items.positions for one in occurrences)]
+        spans += [one.items.positions for one in self._expected or () if one.items.run is run]
         for start, stop in pairwise(sorted({bound for span in spans for bound in (span.start, span.stop)})):
             self._check(End(run, range(start, stop)), [one for one in occurrences if start in one.items.positions])
 
@@ -39,7 +49,14 @@ class Coverage:
         for occurrence in occurrences:
             groups.setdefault(occurrence.scope.joined, []).append(occurrence)
         parts = [self._instances(end, names, joined, group) for joined, group in groups.items()]
-        self._require_partition(end, parts, self._points(names, domain(self._analysis, end.run, self._outer)))
+        self._require_partition(end, parts, self._whole(end, names))
+
+    def _whole(self, end: End, names: list[str]) -> isl.Points:
+        if self._expected is None:
+            return self._points(names, domain(self._analysis, end.run, self._outer))
+        own = (x for x in self._expected if x.items.run is end.run and end.positions.start in x.items.positions)
+        ranges = (isl.parse(one.instances).intersect_params(self._sizes).range() for one in own)
+        return reduce(lambda union, part: union.union(part), ranges, self._points(names, ["false"]))
 
     def _instances(self, end: End, names: list[str], joined: tuple[Joined, ...], group: list[Occurrence]) -> isl.Points:
         """Where a counter runs through two loops, each of their pairs is taken to need each of its values."""

@@ -1,17 +1,22 @@
-"""Each term is one that has a meaning: vectors of ops that have them, and flat indices into whole rows."""
+"""Each term is one that has a meaning: vectors of ops that have them, flat indices, and copies of blocks."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.egraph.operands import operand_of
 from eqloop.egraph.rows import flattening_obstacle
-from eqloop.egraph.terms import Binder, For, Let, Term, Var, Vector, label, walk
+from eqloop.egraph.terms import Binder, For, Let, Packed, Term, Var, Vector, chosen_bits, label, walk
 from eqloop.egraph.vectors import masking_obstacle, vector_obstacle
 from eqloop.proof.witnesses import RefutedError
 
 
 def check_forms(analysis: RegionAnalysis, term: Term) -> None:
+    for packed in (node for node in walk(term) if isinstance(node, Packed)):
+        for load in chosen_bits(packed.mask, analysis.loads):
+            if isinstance(found := operand_of(analysis, packed.written, load), str):
+                raise RefutedError(found)
     for node in (node for node in walk(term) if isinstance(node, Binder | Let)):
         if obstacle := next(filter(None, _obstacles(analysis, node)), None):
             raise RefutedError(obstacle)

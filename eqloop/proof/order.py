@@ -32,6 +32,21 @@ class Order:
         self._source, self._sink = source, sink
         self._copies: list[Level] = []
 
+    def links_copies(self, sizes: isl.Points) -> bool:
+        """Whether it can run from one copy to another that advances together with it."""
+        levels = [level for level in self._source.shared_levels(self._sink) if level.counter]
+        while levels and not isinstance(levels[-1].node, Jammed | Vector):
+            levels.pop()
+        if not levels:
+            return False
+        tied = self._source.pairs(self._sink, self._dependence).intersect_params(sizes)
+        for level in levels:
+            same = isl.moving(tied, self._source.positions(self._sink, level.counter), 0)
+            if isinstance(level.node, Jammed | Vector) and not tied.is_subset(same):
+                return True
+            tied = same
+        return False
+
     def check(self, sizes: isl.Points) -> None:
         if self._dependence.liberty is Liberty.ANY_ORDER:
             return

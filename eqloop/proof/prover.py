@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, product
 from typing import Literal
@@ -14,10 +15,13 @@ from eqloop.analysis.iterations import NotAffineError, relation
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
 from eqloop.egraph.instances import Instances, Occurrence, ScopeError
-from eqloop.egraph.terms import By, Jammed, Let, Term, Vector, relies_on_check, steps_of, walk
+from eqloop.egraph.spelling import spelled_term
+from eqloop.egraph.terms import By, Jammed, Let, Term, Vector, plain, relies_on_check, steps_of, walk
 from eqloop.loops.model import Loop, Run, runs_of, shared_loops
+from eqloop.proof.buffers import Buffers
 from eqloop.proof.coverage import Coverage, domain
 from eqloop.proof.forms import check_forms
+from eqloop.proof.layers import top_layer
 from eqloop.proof.order import Order
 from eqloop.proof.scopes import check_scopes
 from eqloop.proof.witnesses import RefutedError, witness
@@ -51,8 +55,7 @@ def prove(analysis: RegionAnalysis, variant: Term) -> Proof:
         prover = _Prover(analysis, change, is_checked)
         try:
             check_forms(analysis, change.term)
-            with isl.limited():
-                prover.prove()
+            prover.prove()
         except RefutedError as error:
             return Proof("refuted", str(error), error.is_between_copies and any(_rewritten_copies(change.term)))
         except ScopeError as error:
@@ -85,34 +88,67 @@ class _Prover:
         occurrences = instances.occurrences(self._term)
         if var := next(iter(instances.free), None):
             raise RefutedError(f"the index of %{var.loops[-1]} would be used outside its loop")
-        by_run: dict[Run, list[Occurrence]] = {run: [] for run in self._runs}
-        for occurrence in occurrences:
-            if occurrence.items.run not in by_run:
-                raise RefutedError(f"run {occurrence.leaf.run} would also run where the source does not have it")
-            by_run[occurrence.items.run].append(occurrence)
-        sizes = self._sizes(instances, occurrences)
+        if stray := next((one for one in occurrences if one.items.run not in self._runs), None):
+            raise RefutedError(f"run {stray.leaf.run} would also run where the source does not have it")
+        is_large = len(occurrences) > 2 * len(self._runs) and not any(one.scope.joined for one in occurrences)
+        if is_large and self._is_checked:
+            # A layer is proven for more than can happen, so only the whole can tell that something is wrong.
+            with suppress(RefutedError, NotAffineError, ScopeError):
+                check_scopes(self._analysis.region, self._runs, occurrences, self._outer)
+                return self._prove_in_layers(self._term, None, set())
+        with isl.limited():
+            self._check(self._term, None)
+
+    def _prove_in_layers(self, term: Term, before: Term | None, done: set[object]) -> None:
+        layer = top_layer(term)
+        with isl.limited():
+            if self._check(layer.term, before, needs_free_copies=bool(layer.undone)):
+                self._check(term, before)
+                return
+        for step in layer.undone:
+            if (key := (spelled_term(step.before), spelled_term(step))) not in done:
+                done.add(key)
+                self._prove_in_layers(step, plain(step.before), done)
+
+    def _check(self, term: Term, before: Term | None, needs_free_copies: bool = False) -> bool:
+        """Against the source, or else against `before`. Gives True, with no verdict, if copies are not free as asked."""
+        outer = self._outer if before is None else list(self._analysis.region.loops.values())
+        instances, earlier = Instances(self._analysis, outer), Instances(self._analysis, outer)
+        occurrences, expected = instances.occurrences(term), earlier.occurrences(before) if before else None
+        by_run = {run: [one for one in occurrences if one.items.run is run] for run in self._runs}
+        sizes = self._sizes(instances, [*occurrences, *(expected or ())], before is None)
+        for _, text in earlier.negative_counts:
+            sizes = sizes.subtract(isl.parse(text).params())
+        orders = list(self._orders(self._exact_order(by_run), by_run)) if self._is_checked else []
+        if needs_free_copies and any(order.links_copies(sizes) for order in orders):
+            return True
         if any(not isl.parse(text).intersect_params(sizes).is_empty() for text in instances.negative_divisions):
             raise NotAffineError("a Div or a Mod may be of a negative number")
         for loop, text in instances.negative_counts:
             if not (found := isl.parse(text).intersect_params(sizes)).is_empty():
-                raise RefutedError(
-                    witness(self._analysis, found.domain(), [], f"the count of {loop} would be negative")
-                )
-        check_scopes(self._analysis.region, by_run, occurrences, self._outer)
-        coverage = Coverage(self._analysis, instances.outer_coordinates, sizes)
+                template = f"the count of {loop} would be negative"
+                raise RefutedError(witness(self._analysis, found.domain(), [], template))
+        if before is None:
+            check_scopes(self._analysis.region, self._runs, occurrences, self._outer)
+        coverage = Coverage(self._analysis, instances.outer_coordinates, sizes, expected)
         for run, own in by_run.items():
-            coverage.check(run, own)
+            if own or expected is None or any(one.items.run is run for one in expected):
+                coverage.check(run, own)
+        if any(one.scope.stored for one in occurrences):
+            Buffers(self._analysis, self._dependences, sizes).check(occurrences)
         if not self._is_checked:
             # A variant that keeps the source's whole order keeps every dependence, whatever those are.
-            try:
-                return self._check_order(self._source_order(), by_run, sizes)
-            except RefutedError:
-                pass
-        return self._check_order(self._exact_order(), by_run, sizes)
+            with suppress(RefutedError):
+                for order in self._orders(self._source_order(), by_run):
+                    order.check(sizes)
+                return False
+        for order in orders or self._orders(self._exact_order(by_run), by_run):
+            order.check(sizes)
+        return False
 
-    def _sizes(self, instances: Instances, occurrences: list[Occurrence]) -> isl.Points:
+    def _sizes(self, instances: Instances, occurrences: list[Occurrence], is_outermost: bool) -> isl.Points:
         """The values that the parameters can have."""
-        iterations, outer = self._analysis.iterations, instances.outer_coordinates
+        iterations, outer = self._analysis.iterations, instances.outer_coordinates if is_outermost else {}
         known = [text for loop in outer for text in iterations.domain(loop, outer)]
         known += dict.fromkeys(joined.assumption for one in occurrences for joined in one.scope.joined)
         known += dict.fromkeys(instances.assumptions)
@@ -128,16 +164,14 @@ class _Prover:
             yield from dependences.in_source_order(product(loop.runs, loop.runs), loop)
         yield from dependences.in_source_order(combinations_with_replacement(self._runs, 2), None)
 
-    def _exact_order(self) -> Iterator[Dependence]:
-        dependences = self._dependences
+    def _exact_order(self, by_run: dict[Run, list[Occurrence]]) -> Iterator[Dependence]:
+        dependences, runs = self._dependences, [run for run in self._runs if by_run[run]]
         yield from (dependence for loop in self._loops for dependence in dependences.carried_by(loop))
-        for first, second in combinations_with_replacement(self._runs, 2):
+        for first, second in combinations_with_replacement(runs, 2):
             if first is not second or len(first.statements) > 1:
                 yield from dependences.within_iteration(first, second)
 
-    def _check_order(
-        self, dependences: Iterable[Dependence], by_run: dict[Run, list[Occurrence]], sizes: isl.Points
-    ) -> None:
+    def _orders(self, dependences: Iterable[Dependence], by_run: dict[Run, list[Occurrence]]) -> Iterator[Order]:
         checked = set()
         for dependence in dependences:
             for source, sink in product(by_run[dependence.source.run], by_run[dependence.sink.run]):
@@ -150,10 +184,11 @@ class _Prover:
                     sink,
                     ends[0].positions[-1] >= ends[1].positions[0],
                     dependence.is_reduction,
+                    dependence.liberty,
                 )
                 if key not in checked:
                     checked.add(key)
-                    Order(self._analysis, dependence, source, sink, ends).check(sizes)
+                    yield Order(self._analysis, dependence, source, sink, ends)
 
     def may_link_copies(self, copies: Jammed | Vector) -> bool:
         if any(isinstance(part, Let) for part in walk(copies)):

@@ -158,10 +158,10 @@ class Extraction:
         original = plain(self._root.options[0].form)
         waiting = [] if steps_of(original) else [(self._model.cost(original).total, -1, original)]
         for number, pick in enumerate(self._picks()):
-            least = self._model.total(pick.cycles) * (1 + 1e-9)
+            least = self._model.total(pick.cycles, term := _term(pick)) * (1 + 1e-9)
             while waiting and (waiting[0][0] <= least or len(waiting) > _LOOKAHEAD):
                 yield heapq.heappop(waiting)[2]
-            if steps_of(term := _term(pick)):
+            if steps_of(term):
                 heapq.heappush(waiting, (self._model.cost(term).total, number, term))
         yield from (term for _, _, term in sorted(waiting))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from eqloop.egraph.terms import Step, Term, steps_of
 from eqloop.search.limits import without_factors
 from eqloop.search.pricing import Pricing
 
-MOST_FINALISTS = 10
+MOST_FINALISTS, FOR_AN_OUTLINE = 10, 4
 _FEWEST, _MOST_OPS = 4, 2000  # emitting takes time in proportion to the ops, so large variants are fewer
 _MOST_OF_A_KIND = 3  # that differ only in their factors
 _MUCH_SMALLER = 0.8  # such a one is counted too, since the rough estimate is kindest to large blocks
@@ -31,13 +32,16 @@ class _Entry(NamedTuple):
         return shares_steps and abs(self.cycles - other.cycles) <= _ALIKE * other.cycles
 
 
-def finalists(terms: Iterable[Term], source: Term, pricing: Pricing, rulebook: Rulebook) -> list[Term]:
+def finalists(
+    terms: Iterable[Term], pricing: Pricing, rulebook: Rulebook, most: int, source: Term | None = None
+) -> list[Term]:
+    """Given the source, none that is clearly slower than that."""
     ranked = sorted({steps_of(term): term for term in terms if steps_of(term)}.values(), key=pricing.rough_score)
-    limit = _SLACK_OVER_ORIGINAL * pricing.rough_score(source)
+    limit = _SLACK_OVER_ORIGINAL * pricing.rough_score(source) if source else math.inf
     found: list[_Entry] = []
     for term in ranked:
         is_full = len(found) >= _FEWEST and sum(entry.size for entry in found) > _MOST_OPS
-        if is_full or len(found) == MOST_FINALISTS or pricing.rough_score(term) > limit:
+        if is_full or len(found) == most or pricing.rough_score(term) > limit:
             break
         limit, steps = min(limit, _SLACK_OVER_BEST * pricing.rough_score(term)), frozenset(steps_of(term))
         kind = frozenset(without_factors(step, rulebook) for step in steps)

@@ -78,7 +78,7 @@ class Pricing:
 
     def _rough_score(self, term: Term) -> float:
         bill = self.rough.bill(term, Context(), with_margins=True)
-        return self._score(self.rough.total(math.fsum(bill.terms)), bill.size, term)
+        return self._score(self.rough.total(math.fsum(bill.terms), term), bill.size, term)
 
     def _score(self, cycles: float, size: int, term: Term) -> float:
         for_caches = sum(self._options.rulebook.stage_of(step) == "caches" for step in steps_of(term))

@@ -18,6 +18,7 @@ class Decision:
     remarks: tuple[tuple[str, str], ...] = ()  # each on the loop of that name
     speedup: float | None = None  # as the cost model has it
     cycles: float = 0  # of the original, likewise
+    is_unbeatable: bool = False  # by any variant that keeps the source's arrays as they are
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Ranking:
             loop = next(iter(LoopName.parse(other.steps[0].loop).sources), first)
             remarks.append((loop, f"passed over '{other.schedule}', which is {other.proof}"))
         before, after = self.original.counted.total, winner.counted.total
-        return Decision(winner.steps, tuple(remarks), before / after if after else None, before)
+        is_unbeatable = bool(winner.steps) and search.shrunk is not None and after < search.model.total(0)
+        return Decision(winner.steps, tuple(remarks), before / after if after else None, before, is_unbeatable)
 
 
 def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
@@ -81,7 +83,7 @@ def _candidates(search: Search, cost: CostFunction | None) -> list[Variant]:
     is_choosy = options.max_growth is not None or options.objective == "size" or search.pinned
     terms = search.cheapest(extractions) if is_choosy else []
     terms += [x for found in extractions for x in found.front()] if options.max_growth is not None else []
-    terms += search.finalists(extractions) if options.objective == "speed" else []
+    terms += search.finalists() if options.objective == "speed" else []
     return [Variant(search, term) for term in terms]
 
 

@@ -5,20 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 
 from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.arguments import ANYWHERE, CONSTRUCTORS, KINDS, LARGEST_NUMBER, WHOLE, shape_of
 from eqloop.egraph.engine import NODE_LIMIT, engine_for
 from eqloop.egraph.facts import Facts
 from eqloop.egraph.names import LoopName
+from eqloop.egraph.outline import Outline
 from eqloop.egraph.refusals import find_refusals
 from eqloop.egraph.rulebook import Rulebook
-from eqloop.egraph.rules import Rule
+from eqloop.egraph.rules import OUTLINING, Rule
 from eqloop.egraph.terms import Step, Term, steps_of
 from eqloop.mlir.source import EqloopError
 from eqloop.search.space import Space
 
 ORIGINAL = "original"
+_MOST_OUTLINING_AT_ONCE = 3  # one saturation holds every half-fused form
 _NUMBER = re.compile(r"-?\d{1,18}")
 
 
@@ -94,13 +97,40 @@ class Applied:
 
 
 def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook, node_limit: int = NODE_LIMIT) -> Applied:
-    """Takes as many of the steps as the rules allow."""
+    """Takes as many of the steps as the rules allow: all in one saturation, or else from an outline of the first."""
+    leading = _outlining(steps, rulebook)
+
+    def at_once() -> Applied:
+        return _apply(facts, steps, None, rulebook, node_limit)
+
+    def in_turn() -> Applied:
+        outline = Outline(facts.source, facts.source)
+        for _, group in groupby(leading, lambda step: step[:2]):
+            outline = Outline.of(facts.source, _apply(facts, list(group), outline, rulebook, node_limit).term)
+        return _apply(facts, steps, outline, rulebook, node_limit)
+
+    first, second = (in_turn, at_once) if len(leading) > _MOST_OUTLINING_AT_ONCE else (at_once, in_turn)
+    applied = first()
+    return min(applied, second(), key=lambda x: len(x.refused)) if applied.refused and leading else applied
+
+
+def _outlining(steps: Sequence[Step], rulebook: Rulebook) -> list[Step]:
+    """Those up to the last that is only ever taken for an outline, if none on the way makes copies."""
+    moving = list(takewhile(lambda step: rulebook.stage_of(step) in (*OUTLINING, "order", "caches"), steps))
+    while moving and rulebook.stage_of(moving[-1]) not in OUTLINING:
+        moving.pop()
+    return moving
+
+
+def _apply(
+    facts: Facts, steps: Sequence[Step], outline: Outline | None, rulebook: Rulebook, node_limit: int
+) -> Applied:
     engine, positions = engine_for(rulebook), {step: position for position, step in enumerate(steps)}
 
     def position_of(step: Step) -> int | None:
         return next((positions[spelling] for spelling in _spellings(step) if spelling in positions), None)
 
-    with engine.saturated(facts, Agenda(steps), node_limit) as saturation:
+    with engine.saturated(facts, Agenda(steps, outline=outline), node_limit) as saturation:
         term = Space(saturation.root).following(position_of)
         taken = {position_of(step) for step in steps_of(term)}
         missed = [step for step, position in positions.items() if position not in taken]

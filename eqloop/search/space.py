@@ -23,6 +23,17 @@ def choices_in(form: Term) -> list[Choice]:
     return list(found)
 
 
+def steps_in(root: Term) -> set[Step]:
+    """Those that some choice offers."""
+    seen: set[Choice] = set()
+    pending = choices_in(root)
+    while pending:
+        if (choice := pending.pop()) not in seen:
+            seen.add(choice)
+            pending += [inner for form in choice.forms for inner in choices_in(form)]
+    return {form.step for choice in seen for form in choice.forms if isinstance(form, By)}
+
+
 def fill(form: Term, chosen: Mapping[Choice, Term]) -> Term:
     return chosen[form] if isinstance(form, Choice) else map_children(form, lambda child: fill(child, chosen))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,12 +16,15 @@ from eqloop.egraph.terms import Var
 from eqloop.egraph.vectors import widest_bits
 from eqloop.loops.model import Loop
 from eqloop.loops.regions import MOST_GROUPED
+from eqloop.search.products import Product
+from eqloop.search.sweeps import crossings, strip_size, time_tiles, wavefronts
 
 COPIES = (2, 3, 4, 5, 6, 8, 12, 16)
 VECTOR_COUNTS = (1, 2, 3, 4, 6, 8, 12)
 TILE_SIZES = (32, 64, 128, 256)
 _DEEP = 5
 _MOST_SHIFT = 4
+_FEWEST_STRIPS = 4
 _MOST_CUTS = 7  # of one loop; its parts are cut again, so the work grows with the square
 _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
 
@@ -36,6 +39,8 @@ class Suggestions:
     copies: Sequence[int] = COPIES
     vector_counts: Sequence[int] = VECTOR_COUNTS
     is_sparing: bool = False  # leaves out the loops of a deep nest that carry its sums, whose copies gain least
+    leaders: Mapping[Loop, Loop] | None = None  # the only fusions to propose
+    products: Sequence[Product] = ()
 
     def __call__(self, question: Question) -> list[tuple[int, ...]]:
         loops = self.facts.region.loops
@@ -96,6 +101,9 @@ class Suggestions:
 
     def _least_shift(self, subject: Subject, first: Var, second: Var) -> Iterator[tuple[int]]:
         leading, following = subject.sources(first)[-1], subject.sources(second)[-1]
+        if self.leaders is not None:
+            yield from [(0,)] if self.leaders.get(following) is leading else []
+            return
         # A vector that is loaded right after an overlapping one is stored has to wait for the cache.
         is_exact = not leading.inner and not following.inner
         for ahead, behind, dependences in subject.neighbours(first, second):
@@ -103,6 +111,36 @@ class Suggestions:
             if len({run.loop.path[: len(leading.path)] for run in runs}) < MOST_GROUPED:
                 shifts = (x for x in range(_MOST_SHIFT + 1) if not dependences.overtaken(ahead, behind, x, is_exact))
                 yield from ((shift,) for shift in islice(shifts, 1))
+
+    def _crossing(self, subject: Subject, outer: Var, inner: Var) -> Iterator[tuple[int]]:
+        yield from ((x,) for x in crossings(self.facts, subject.sources(outer)[-1], subject.sources(inner)[-1]))
+
+    def _strip_size(self, subject: Subject, outer: Var, inner: Var) -> Iterator[tuple[int]]:
+        (loop, _), size = subject.loops_over(outer)[0], strip_size(subject.analysis, subject.term, self.target)
+        if loop.range.trips == size or self.model.mean(loop.range.trips) >= _FEWEST_STRIPS * size:
+            yield (size,)
+
+    def _wavefront(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        return wavefronts(self.facts, subject, var, self.target)
+
+    def _time_tile(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        return time_tiles(subject, var, self.model, self.target)
+
+    def _panel_size(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
+        head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
+        yield from ((x.tiles[loop],) for x in self.products if x.band[0] is head and loop in x.tiles)
+
+    def _outranks(self, subject: Subject, inner: Var, outer: Var) -> Iterator[tuple[()]]:
+        """The steps of a selection sort, so that there is one way to the order."""
+        for band, order, _ in self.products:
+            left = list(band)
+            for loop in order:
+                if left[0] is not loop and [loop, left[0]] == subject.sources(inner) + subject.sources(outer):
+                    yield ()
+                left.remove(loop)
+
+    def _rereads(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
+        yield from (() for product in self.products if [product.order[0]] == subject.sources(var))
 
 
 _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
@@ -114,6 +152,13 @@ _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
     "CutPoint": Suggestions._cut_points,
     "TileSize": Suggestions._tile_sizes,
     "LeastShift": Suggestions._least_shift,
+    "Crossing": Suggestions._crossing,
+    "StripSize": Suggestions._strip_size,
+    "Wavefront": Suggestions._wavefront,
+    "TimeTile": Suggestions._time_tile,
+    "PanelSize": Suggestions._panel_size,
+    "Outranks": Suggestions._outranks,
+    "Rereads": Suggestions._rereads,
 }
 
 

@@ -83,9 +83,9 @@ class Pool:
             yield from extraction.best_with_each_step()
             yield from extraction.front()
         # Automatic selection drops the loop orders, vector loops and tiles that the model thinks little of.
-        yield from search.orders(is_sparing=False).best_with_each_step()
+        yield from search.main.orders(is_sparing=False).best_with_each_step()
         yield from search.limited(
-            search.saturate(["caches"], search.suggestions, self.first.steps)
+            search.main.saturate(["caches"], search.suggestions, self.first.steps)
         ).best_with_each_step()
 
     def _notches(self, step: Step) -> Iterator[Step]:

@@ -99,24 +99,29 @@ class Addresses:
         return stream, start + sum(x.constant * row for x, row in zip(address.subscripts, rows, strict=False))
 
     def _family(self, address: Address) -> tuple[Stream, int, list[int]]:
-        memref, type_ = address.memref, shaped(address.source.memref.type)
+        memref, type_ = address.memref, shaped((address.buffer or address.source.memref).type)
         assert type_ is not None
-        rows = self.sizes.strides(type_, address.source.memref)
+        array = address.buffer or address.source.base
+        rows = self.sizes.strides(type_, None if address.buffer else address.source.memref)
         rows = [rows[axis] for axis in memref.axes] or rows
         bytes_ = sum((Linear(0, x.terms) * row for x, row in zip(address.subscripts, rows, strict=False)), Linear())
-        moving = self.slopes(bytes_ + Linear(0, {memref: 8}))
+        moving = self.slopes(bytes_ if address.buffer else bytes_ + Linear(0, {memref: 8}))
         strides = {loop: round(slope) for loop, slope in moving.items() if round(slope)}
         start, *others = self.samples(bytes_)
         distances = tuple(other - start for other in others)
-        names = (x for x in (memref, *bytes_.variables()) if isinstance(x, Name) and not self._index(x))
+        names = (
+            x
+            for x in (*([] if address.buffer else [memref]), *bytes_.variables())
+            if isinstance(x, Name) and not self._index(x)
+        )
         computed = frozenset(name.current for name in names if self._changing_in(name))
-        identity = (address.source.base, frozenset(strides.items()), distances, computed)
+        identity = (array, frozenset(strides.items()), distances, computed)
         if identity not in self._streams:
             grain = math.gcd(self._line_bytes, *strides.values(), *distances)
             is_sized = memref.current not in computed and None not in type_.shape
             size = float(min(max(map(abs, map(operator.mul, rows, filter(None, type_.shape))), default=1), INDEX_MAX))
             self._streams[identity] = Stream(
-                address.source.base,
+                array,
                 strides,
                 grain,
                 None in type_.strides,

@@ -8,12 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from eqloop.cost.counted.program import Instruction, Loop, Stream
+from eqloop.cost.counted.program import Array, Instruction, Loop, Stream
 from eqloop.cost.llvm import LONGEST_INTERLEAVE
 from eqloop.cost.operations import Unit, unit_of
-from eqloop.mlir.ir import Value
 
-MayAlias: TypeAlias = Callable[[Value, Value], bool]
+MayAlias: TypeAlias = Callable[[Array, Array], bool]
 
 
 def clean_up(loop: Loop, may_alias: MayAlias) -> None:

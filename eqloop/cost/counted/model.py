@@ -10,20 +10,26 @@ from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.cost.counted.addresses import Addresses
 from eqloop.cost.counted.demands import Demand, demand_of
 from eqloop.cost.counted.llvm import clean_up, contract
+from eqloop.cost.counted.program import Array
 from eqloop.cost.counted.reading import read_code
 from eqloop.cost.counted.traffic import find_traffic
 from eqloop.cost.pages import fresh_pages
 from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
-from eqloop.emit.code import Node
+from eqloop.emit.code import Name, Node
 from eqloop.emit.replacement import Replacement, source_code
 
 
 class CountedModel:
     def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
         self._analysis, self._sizes, self._target = analysis, sizes, target
-        unaided = Aliasing(analysis.region.ops, may_check=False)
-        self._may_alias = cache(lambda one, other: unaided.apart(one, other) is not Apart.PROVEN)
+        self._unaided = Aliasing(analysis.region.ops, may_check=False)
+        self._may_alias = cache(self._may_overlap)
+
+    def _may_overlap(self, one: Array, other: Array) -> bool:
+        if isinstance(one, Name) or isinstance(other, Name):
+            return one is other
+        return self._unaided.apart(one, other) is not Apart.PROVEN
 
     @cached_property
     def _source(self) -> list[Node]:
@@ -44,5 +50,5 @@ class CountedModel:
         traffic = find_traffic(root, target)
         demands = {loop: demand_of(loop, traffic.fetches[loop], target) for loop in loops}
         for array, (loop, touched) in traffic.touched.items():
-            demands[loop].fresh_pages += fresh_pages(array, touched, region)
+            demands[loop].fresh_pages += 0 if isinstance(array, Name) else fresh_pages(array, touched, region)
         return list(demands.values())

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from eqloop.cost.operations import Unit
+from eqloop.emit.code import Name
 from eqloop.mlir.ir import Value
+
+Array: TypeAlias = Value | Name  # one of the source, or a buffer
 
 
 @dataclass(eq=False)
 class Stream:
     """Accesses to one array whose addresses differ only by constants."""
 
-    array: Value
+    array: Array
     strides: dict[Loop, int]  # bytes from one iteration to the next
     grain: int  # divides the distance between any two of its addresses, and a cache line
     has_dynamic_rows: bool

@@ -23,6 +23,7 @@ from eqloop.mlir.types import scalar_bits, shaped
 
 _OP_NAME = re.compile(r"[a-z_]+\.[a-z_.0-9]+")
 _INDEX_DIVISION = 3  # instructions, by a constant
+_HEAP_CALLS = 2  # what it takes to allocate a block or to free one, in ordinary calls
 _MOST_SPECULATED = 4  # ops
 _LARGEST_BLOCK = 64  # iterations; a longer last part of a range is not what blocks leave over
 
@@ -109,6 +110,9 @@ class _Reader:
         if not line.size or not names or name in ("scf.reduce", "affine.yield"):
             return
         result, operands = names[0], names[1:]
+        if name in ("memref.alloc", "memref.dealloc") and result.outside is None:
+            self._add(Instruction(Unit.CALL, [], repeats=_HEAP_CALLS))
+            return
         if line.opaque or line.size > 1 or (name.startswith("tensor.") and name != "tensor.dim"):
             self._add(Instruction(Unit.CALL if "call" in name else Unit.OPAQUE, [], repeats=line.size), result)
             return

@@ -10,10 +10,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from eqloop.cost.caches import TRACKED_STREAMS, Footprint, footprint, late_share, miss_shares
-from eqloop.cost.counted.program import Instruction, Loop, Stream
+from eqloop.cost.counted.program import Array, Instruction, Loop, Stream
 from eqloop.cost.operations import Unit
 from eqloop.cost.target import Target
-from eqloop.mlir.ir import Value
 
 _CLEARLY_LARGER = 1.2
 _INTERLEAVED = 0.5  # the share of accesses that follow one to another row
@@ -33,7 +32,7 @@ class Fetches:
 @dataclass
 class Traffic:
     fetches: dict[Loop, list[Fetches]] = field(default_factory=dict)  # by the loop that holds the accesses
-    touched: dict[Value, tuple[Loop, float]] = field(default_factory=dict)  # each array's main loop, and bytes
+    touched: dict[Array, tuple[Loop, float]] = field(default_factory=dict)  # each array's main loop, and bytes
 
 
 @dataclass(eq=False)

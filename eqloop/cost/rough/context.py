@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from eqloop.analysis.effects import Access
 from eqloop.egraph.terms import Statements
+from eqloop.mlir.ir import Value
 
 _LONG_ENOUGH = 64  # iterations over which a hoisted load no longer counts
 
@@ -36,11 +38,22 @@ class Binding(NamedTuple):
     offset: int
 
 
+class Buffered(NamedTuple):
+    """What the Local and Packed terms around have moved into buffers."""
+
+    rows: frozenset[tuple[Value, tuple[int, ...]]] = frozenset()  # temporaries, with the axes that they have lost
+    loads: frozenset[Access] = frozenset()
+
+    def plus(self, other: Buffered) -> Buffered:
+        return Buffered(self.rows | other.rows, self.loads | other.loads)
+
+
 class Body(NamedTuple):
     """A leaf, with the bindings above it, outermost first."""
 
     leaf: Statements
     bindings: tuple[Binding, ...] = ()
+    buffered: Buffered = Buffered()
 
 
 def leader(loop: str, bindings: tuple[Binding, ...]) -> str:
@@ -55,6 +68,7 @@ class Context(NamedTuple):
     loops: tuple[Enclosing, ...] = ()  # innermost first
     crowding: float = 1  # the values that the nearest loop holds, over those that it holds for this statement
     bindings: tuple[Binding, ...] = ()
+    buffered: Buffered = Buffered()
 
     def inside(self, loop: Enclosing, copies: tuple[Copies, ...]) -> Context:
         kept, iterations = [loop], loop.trips
@@ -63,7 +77,7 @@ class Context(NamedTuple):
                 break
             kept.append(outer)
             iterations *= outer.trips
-        return Context(copies, tuple(kept), bindings=self.bindings)
+        return Context(copies, tuple(kept), bindings=self.bindings, buffered=self.buffered)
 
     def with_copies(self, copies: Copies) -> Context:
         return self._replace(copies=(*self.copies, copies))

@@ -12,15 +12,16 @@ from eqloop.cost.core import decode_cycles
 from eqloop.cost.cycles import Cost, bound
 from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS
 from eqloop.cost.margins import SHARE_FOR_AN_OP, STEP_SHARE, is_a_risk, scalar_doubt
-from eqloop.cost.rough.context import Binding, Body, Context, Copies, Enclosing, leader
+from eqloop.cost.rough.context import Binding, Body, Buffered, Context, Copies, Enclosing, leader
 from eqloop.cost.rough.reuse import Reach, Reuse
 from eqloop.cost.rough.tally import LeafCycles, leaf_cycles
-from eqloop.cost.rough.trips import Trips
+from eqloop.cost.rough.trips import Trips, fixed_in
 from eqloop.cost.rough.workload import Workload
 from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.source import source_range
+from eqloop.egraph.storage import Footprints
 from eqloop.egraph.terms import (
     Binder,
     By,
@@ -28,13 +29,18 @@ from eqloop.egraph.terms import (
     For,
     Jammed,
     Let,
+    Local,
+    Packed,
     Seq,
     Statements,
+    Storage,
     Term,
     Var,
     Vector,
     children,
+    chosen_bits,
     mentions,
+    walk,
 )
 
 _LOOP_SIZE = 3
@@ -64,34 +70,47 @@ _COMPUTE, _LATENCY, _MEMORY, _SPILLS, _REMAINDERS, _CODE = range(len(Cost._field
 class RoughModel:
     def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
         self._analysis, self._target, self._loops = analysis, target, analysis.region.loops
-        self._estimates = Trips(sizes)
+        self._estimates = Trips(analysis.region, sizes)
+        self.mean = self._estimates.mean
         self._workload = cache(lambda body: Workload(analysis, body, sizes, target))
         runs = {run: Body(Statements(run.number)) for run in analysis.region.runs}
         self._reuse = Reuse(self._workload, runs.values(), target)
         self._binding = cache(self._find_binding)
+        self._rows = cache(self._find_rows)
         self._leaf_cycles = cache(self._find_leaf_cycles)
         self._body_size = cache(lambda body, trips: self._workload(body).unrolled_size(trips))
         self._scaled = cache(self._scale)
         self._reaches: dict[Term, Reach] = {}
         self._ragged = {name: {x.name for x in analysis.variation.of_range(loop)} for name, loop in self._loops.items()}
-        whole = tuple(
+        self._whole = tuple(
             (body, tuple(sorted((x.name, self.trips(x.name)) for x in run.loop.path))) for run, body in runs.items()
         )
-        self._first_touch = self._reuse.first_touch(whole)
-        self._page_cycles = self._reuse.page_cycles(whole, analysis.region)
+        self._at_first = cache(self._find_at_first)
+
+    def _find_at_first(self, shrunk: Buffered) -> tuple[float, float]:
+        """The cycles to fetch the data for the first time, and to map its pages."""
+        whole = _bound(self._whole, (), shrunk)
+        return self._reuse.first_touch(whole), self._reuse.page_cycles(whole, self._analysis.region)
 
     def trips(self, loop: str) -> float:
         return self._estimates.mean(source_range(self._analysis, self._loops[loop]).trips)
 
+    def bytes_of(self, term: Term) -> float:
+        """That one run of it touches."""
+        return self._reuse.bytes_of(self._reach(term))
+
     def cost(self, variant: Term) -> Cost:
         terms = self.bill(variant, Context()).terms
         billed = math.fsum(terms)
-        terms[_MEMORY] += self.total(billed) - billed
+        terms[_MEMORY] += self.total(billed, variant) - billed
         return Cost(*terms)
 
-    def total(self, billed: float) -> float:
-        """From the sum of a variant's bill, which leaves out what all variants pay to get their data at first."""
-        return bound((billed, self._first_touch), 1 - min(self._target.memory_overlap, 1)) + self._page_cycles
+    def total(self, billed: float, variant: Term | None = None) -> float:
+        """From the sum of a variant's bill, which leaves out what it takes to get at the data for the first time."""
+        parts = walk(variant) if variant and self._analysis.temporaries else ()
+        rows = (row for part in parts if isinstance(part, Local) for row in self._buffered(part).rows)
+        fetching, mapping = self._at_first(Buffered(frozenset(rows)))
+        return bound((billed, fetching), 1 - min(self._target.memory_overlap, 1)) + mapping
 
     def bill(self, term: Term, context: Context, with_margins: bool = False) -> Bill:
         bill = Bill(with_margins)
@@ -99,7 +118,7 @@ class RoughModel:
         return bill
 
     def _find_leaf_cycles(self, leaf: Statements, context: Context) -> LeafCycles:
-        return leaf_cycles(self._workload(Body(leaf, context.bindings)), context, self._target)
+        return leaf_cycles(self._workload(Body(leaf, context.bindings, context.buffered)), context, self._target)
 
     def _walk(self, term: Term, context: Context, times: float, copies: int, left_over: bool, bill: Bill) -> None:
         if isinstance(term, Statements):
@@ -117,6 +136,9 @@ class RoughModel:
             self._sequence(term, context, times, copies, left_over, bill)
         elif isinstance(term, Let):
             inside = context._replace(bindings=context.bindings + self._binding(term))
+            self._walk(term.body, inside, times, copies, left_over, bill)
+        elif isinstance(term, Storage):
+            inside = context._replace(buffered=context.buffered.plus(self._buffered(term)))
             self._walk(term.body, inside, times, copies, left_over, bill)
         elif not isinstance(term, Binder):
             pays = bill.with_margins and isinstance(term, By) and is_a_risk(term)
@@ -180,6 +202,7 @@ class RoughModel:
             self._copies(term, context, times, copies, left_over, bill)
             return
         followed = {leader(name, context.bindings) for name in self._ragged[var.loops[-1]]}
+        followed -= fixed_in(term.range.trips)
         ragged = tuple(x for x in context.copies if x.kind == "jammed" and x.loop in followed)
         # Blocks that start at different indices have nothing in common.
         splits = var.kind == "Pieces" or (var.kind != "Index" and not isinstance(term.range.first, int))
@@ -211,7 +234,16 @@ class RoughModel:
         return self._reuse.lost_reuse(trips, iteration, whole)
 
     def _in_context(self, reach: Reach, context: Context) -> Reach:
-        return self._scaled(_bound(reach, context.bindings), _lanes(context))
+        return self._scaled(_bound(reach, context.bindings, context.buffered), _lanes(context))
+
+    def _buffered(self, term: Storage) -> Buffered:
+        if isinstance(term, Packed):
+            return Buffered(loads=frozenset(chosen_bits(term.mask, self._analysis.loads)))
+        return self._rows(term.mask, term.written)
+
+    def _find_rows(self, arrays: int, body: Term) -> Buffered:
+        footprints, chosen = Footprints(self._analysis, body), chosen_bits(arrays, self._analysis.temporaries)
+        return Buffered(rows=frozenset((array, tuple(footprints.fixed_axes(array))) for array in chosen))
 
     def _find_binding(self, term: Let) -> tuple[Binding, ...]:
         """Nothing if the value is fixed, or is not a steady function of one variable."""
@@ -227,7 +259,9 @@ class RoughModel:
             if isinstance(term, Statements):
                 reach: Reach = ((Body(term), ()),)
             elif isinstance(term, Let):
-                reach = _bound(self._reach(term.body), self._binding(term))
+                reach = _bound(self._reach(term.body), self._binding(term), Buffered())
+            elif isinstance(term, Storage):
+                reach = _bound(self._reach(term.body), (), self._buffered(term))
             elif isinstance(term, By):
                 reach = self._reach(term.before)
             elif isinstance(term, Binder):
@@ -258,8 +292,10 @@ class RoughModel:
         return tuple(scaled)
 
 
-def _bound(reach: Reach, bindings: tuple[Binding, ...]) -> Reach:
-    return tuple((Body(body.leaf, bindings + body.bindings), x) for body, x in reach) if bindings else reach
+def _bound(reach: Reach, bindings: tuple[Binding, ...], buffered: Buffered) -> Reach:
+    if not bindings and not any(buffered):
+        return reach
+    return tuple((Body(x.leaf, bindings + x.bindings, buffered.plus(x.buffered)), extents) for x, extents in reach)
 
 
 def _is_empty(term: Term) -> bool:

@@ -46,6 +46,8 @@ class Reuse:
         """The numbers of its streams, each with that of the area of memory that it covers."""
         found, seen = [], Counter[Hashable]()
         for stream, own in self._workload(body).streams.items():
+            if stream.is_buffered:
+                continue
             traffic = own if body.bindings else self._traffic[stream]
             number = self._numbers.setdefault(
                 (stream, frozenset(traffic.loaded), frozenset(traffic.stored)), len(self._numbers)
@@ -57,10 +59,12 @@ class Reuse:
             found.append((number, self._areas.setdefault((way, seen[way]), number)))
         return found
 
+    def bytes_of(self, reach: Reach) -> float:
+        return math.fsum(x.lines for x in self._footprints(reach).values()) * self._target.line_bytes
+
     def first_touch(self, whole: Reach) -> float:
         """A nest finds its data in the nearest cache that holds all of it."""
-        footprints, target = self._footprints(whole), self._target
-        total = math.fsum(x.lines for x in footprints.values()) * target.line_bytes
+        footprints, target, total = self._footprints(whole), self._target, self.bytes_of(whole)
         by_level = [
             miss_share(total, level) * math.fsum(self._cycles(*entry, level) for entry in footprints.items())
             for level in target.caches

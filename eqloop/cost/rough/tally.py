@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 from eqloop.analysis.lanes import LONGEST_SHUFFLED_STRIDE
@@ -148,6 +149,10 @@ class _Tally:
         self._size += self._workload.opaque * self._copies
 
     def _count_stream(self, stream: Stream, traffic: Traffic) -> None:
+        if self._vector is not None and self._vector.loop in stream.lane_loops:
+            size, block = stream.element_bytes, stream.element_bytes * self._vector.lanes * self._vector.number
+            along = ((x, size if x == self._vector.loop else stride * block) for x, stride in stream.strides)
+            stream = replace(stream, strides=tuple(along))
         strides, copies, line = dict(stream.strides), self._context.copies, self._target.line_bytes
         loaded, stored = self._distinct(traffic.loaded, strides), len(traffic.stored) * self._times(strides)
         share = self._share(strides) if self._hoists and (self._shares or not stored) else 1

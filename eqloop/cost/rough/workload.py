@@ -39,6 +39,8 @@ class Stream:
     strides: tuple[tuple[str, int], ...]  # bytes from one iteration to the next, for each loop that moves it
     element_bytes: int
     has_dynamic_rows: bool = field(compare=False)
+    lane_loops: frozenset[str] = frozenset()  # it lies in a buffer, where vectors along these loops are dense
+    is_buffered: bool = False
 
 
 @dataclass
@@ -84,7 +86,7 @@ class Workload:
     def __init__(self, analysis: RegionAnalysis, body: Body, sizes: Sizes, target: Target) -> None:
         end = end_of(body.leaf, analysis.region)
         self._analysis, self._target, self.run, self._bindings = analysis, target, end.run, body.bindings
-        self._sizes, self._items = sizes, items_of(end)
+        self._sizes, self._items, self._buffered = sizes, items_of(end), body.buffered
         items = [item for item in self._items if isinstance(item, Operation)]
         # A branch comes after its arms, since its results depend on them.
         self._operations = sorted((op for item in items for op in with_arms(item)), key=lambda op: op.end)
@@ -163,6 +165,14 @@ class Workload:
         shape = tuple(frozenset(subscript.terms.items()) for subscript in subscripts)
         moving = tuple(sorted((name, stride) for name, stride in strides.items() if stride))
         stream = Stream(access.base, shape, moving, size, None in type_.strides)
+        lost = {axis for array, axes in self._buffered.rows if array is access.memref for axis in axes}
+        if access in self._buffered.loads:
+            lost = set(range(len(subscripts)))
+        elif len(lost) == len(subscripts) and lost and not self._is_updated_in_place(access):
+            return  # it stays in a register
+        if lost:
+            along = frozenset(name for axis in lost for name in self._slopes(subscripts[axis]))
+            stream = Stream(access.base, shape, moving, size, False, along, is_buffered=True)
         traffic = self.streams.setdefault(stream, Traffic())
         offset = sum(subscript.constant * row for subscript, row in zip(subscripts, rows, strict=False))
         if access.writes:
@@ -173,6 +183,9 @@ class Workload:
             traffic.stored.add(offset)
         elif offset not in traffic.stored:
             traffic.loaded.add(offset)
+
+    def _is_updated_in_place(self, access: Access) -> bool:
+        return len({x.writes for x in self._accesses if x.memref is access.memref}) == 2
 
     def _slopes(self, subscript: Linear) -> dict[str, int | None]:
         slopes: dict[str, int | None] = {}

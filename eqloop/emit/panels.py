@@ -1,0 +1,158 @@
+"""Copies a Packed's operands into buffers that hold the elements in the order in which its body reads them.
+
+The loop that goes along the lanes of vectors is cut into panels, each as wide as one block of vectors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from eqloop.analysis.effects import Access
+from eqloop.analysis.linear import Atom, Linear, combine
+from eqloop.egraph.leaves import leaves_of
+from eqloop.egraph.motion import Motion
+from eqloop.egraph.operands import Operand, operand_of
+from eqloop.egraph.terms import For, Int, Jammed, Let, Packed, Range, Seq, Term, Var, Vector, chosen_bits
+from eqloop.emit.buffers import Buffers
+from eqloop.emit.code import Name
+from eqloop.emit.copies import Copier
+from eqloop.emit.lanes import Lane
+from eqloop.emit.spans import Spans
+from eqloop.mlir.source import EqloopError
+from eqloop.mlir.types import shaped
+
+COPY = Seq(())  # the statement of a nest that fills a buffer
+
+
+class _Cut(NamedTuple):
+    loop: For
+    width: int  # of a panel
+    lanes: int
+
+
+@dataclass(frozen=True)
+class _Panels:
+    buffer: Name
+    firsts: dict[For, Linear]  # for the loop of each axis
+    cut: _Cut | None
+
+    def subscripts(self, source: Sequence[Linear], lane: Lane, width: int | None) -> dict[object, Linear] | None:
+        """The array still holds the same values, so it serves wherever the buffer's layout does not fit."""
+        is_element = lane.piece is not None and width is None
+        if lane.flattened or (is_element and any(x.var in lane.piece.motion.rates for x in self.firsts if lane.piece)):
+            return None
+        if width is not None and not self._fits(lane):
+            return None
+        found: dict[object, Linear] = {loop: self._number(loop, lane) for loop in self.firsts}
+        if self.cut is not None:
+            split = [found[self.cut.loop], Linear(self.cut.width)]
+            found[self.cut.loop], found["lane"] = combine("udiv", split), combine("urem", split)
+        return found
+
+    def is_dense(self, access: Access, lane: Lane) -> bool | None:
+        return True if not lane.flattened and self._fits(lane) else None
+
+    def _fits(self, lane: Lane) -> bool:
+        """Whether the lane's vector lies along one row of a panel."""
+        if self.cut is None or lane.piece is None:
+            return False
+        loop, rates = self.cut.loop, lane.piece.motion.rates
+        if {x.var: rates[x.var] for x in self.firsts if x.var in rates} != {loop.var: loop.range.step}:
+            return False
+        return self._number(loop, lane).divisor % self.cut.lanes == 0 and lane.piece.width <= self.cut.lanes
+
+    def _number(self, loop: For, lane: Lane) -> Linear:
+        index = lane.find(loop.var)
+        assert isinstance(index, Linear) and isinstance(loop.range.step, int)
+        offset = (index - self.firsts[loop]).substitute(lambda atom: _in_steps(atom, self.buffer.level))
+        return combine("udiv", [offset, Linear(loop.range.step)])
+
+
+def _in_steps(atom: Atom, level: int) -> Linear | None:
+    """An index as its first value and a number of steps, which shows what divides its distance from that value."""
+    if not isinstance(atom, Name) or atom.steps is None or atom.steps[1] == 1 or atom.level <= level:
+        return None
+    first, step = atom.steps
+    return first + combine("udiv", [Linear.of(atom) - first, Linear(step)]) * step
+
+
+class Panels:
+    def __init__(self, copier: Copier, spans: Spans, buffers: Buffers, expand: Callable[[Term, list[Lane]], None]):
+        self._analysis, self._spans, self._buffers, self._expand = copier.analysis, spans, buffers, expand
+
+    def enter(self, term: Packed, lane: Lane) -> Lane:
+        """Emits the copying, and gives the lane for the body."""
+        inside, made = lane.child(), dict[object, _Panels]()
+        for load in chosen_bits(term.mask, self._analysis.loads) if lane.piece is None else ():
+            if isinstance(operand := operand_of(self._analysis, term.written, load), str):
+                raise EqloopError(operand)
+            if load in lane.windows or lane.flattened:
+                continue
+            if (key := (load.run, load.memref, load.subscripts)) not in made:
+                made[key] = self._layout(operand, term.body, lane)
+                filling = lane.child()
+                filling.windows, filling.filling = {load: made[key]}, load
+                self._expand(self._copying(operand, made[key].cut), [filling])
+            inside.windows = {**inside.windows, load: made[key]}
+        return inside
+
+    def _layout(self, operand: Operand, body: Term, lane: Lane) -> _Panels:
+        load, by_name = operand.load, {loop.var.loops[0]: loop for loop in operand.lengths}
+        leaves = leaves_of(body, self._analysis.region)
+        path = next((x.path for x in leaves if x.items.run is load.run and load.position in x.items.positions), ())
+        order = [by_name[name] for node in (*path, *by_name.values()) for name in node.var.loops if name in by_name]
+        vector, cut = next((node for node in path if isinstance(node, Vector)), None), None
+        if vector is not None and vector.var.kind == "Index" and vector.var.loops[0] in by_name:
+            count = vector.range.trips if isinstance(vector.range.trips, int) else 1
+            cut = _Cut(by_name[vector.var.loops[0]], max(-(-count // vector.lanes), 1) * vector.lanes, vector.lanes)
+        firsts = {loop: self._spans.integer(loop.range.first, lane) for loop in order}
+        shape = [-(-operand.lengths[x] // (cut.width if cut and x is cut.loop else 1)) for x in firsts]
+        type_ = shaped(load.memref.type)
+        assert type_ is not None
+        return _Panels(self._buffers.new("packed", shape + ([cut.width] if cut else []), type_.element), firsts, cut)
+
+    def _copying(self, operand: Operand, cut: _Cut | None) -> Term:
+        """It goes along the array's rows. A loop that does not move the load runs once, unless it is empty."""
+        body: Term = COPY
+        for binding in (node for node in reversed(operand.path) if isinstance(node, Let)):
+            body = replace(binding, body=body)
+        loops = list(operand.lengths)
+        along = next((loop for loop in loops if self._is_dense(operand, loop)), None)
+        if cut is not None:
+            loops = [loop for loop in loops if loop is not cut.loop and loop is not along]
+            if along is not None and along is not cut.loop:
+                # Square blocks, which the pass over gathers turns into shuffles.
+                body = _in_blocks(along, cut.lanes, lambda part: Jammed(along.var, part, body), body)
+            body = _in_vectors(cut, body)
+        for loop in reversed(loops):
+            body = replace(loop, body=body)
+        for idle in (x for x in reversed(operand.path) if isinstance(x, For) and x not in operand.lengths):
+            first, trips, step = idle.range
+            is_entered = isinstance(trips, int) and trips > 0
+            once = replace(idle, range=Range(first, Int("Min", (trips, 1)), step), body=body)
+            body = Let(idle.var, first, body) if is_entered else once
+        return body
+
+    def _is_dense(self, operand: Operand, loop: For) -> bool:
+        motion = Motion.of(self._analysis, loop.var, loop.range.step if isinstance(loop.range.step, int) else None)
+        for node in operand.path[operand.path.index(loop) + 1 :]:
+            motion = motion.inside(node)
+        return motion.lanes is not None and motion.lanes.is_dense(operand.load)
+
+
+def _in_blocks(loop: For, size: int, block: Callable[[Range], Term], body: Term) -> Term:
+    """Whole blocks of the loop's iterations, and then the body for each one that is left."""
+    first, trips, step = loop.range
+    blocks, starts = Int("Div", (trips, size)), Var("Blocks", loop.var.loops, (loop.var,))
+    main = For(
+        "", starts, Range(first, blocks, Int("Mul", (step, size))), block(Range(Int("Val", (starts,)), size, step))
+    )
+    done = Int("Mul", (blocks, size))
+    rest = Range(Int("Add", (first, Int("Mul", (done, step)))), Int("Sub", (trips, done)), step)
+    return Seq((main, For("", loop.var, rest, body)))
+
+
+def _in_vectors(cut: _Cut, body: Term) -> Term:
+    return _in_blocks(cut.loop, cut.lanes, lambda part: Vector(cut.loop.var, part, cut.lanes, body), body)

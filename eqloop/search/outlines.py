@@ -1,0 +1,92 @@
+"""Outlines that gain nothing by themselves, and so are worked out first and judged once they are refined."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from eqloop.cost.rough.context import Context
+from eqloop.egraph.outline import Outline
+from eqloop.egraph.terms import For, Packed, Step, Term, steps_of, walk
+from eqloop.loops.model import Loop
+from eqloop.search.clusters import find_clusters
+from eqloop.search.products import find_products
+from eqloop.search.saturator import Saturator
+from eqloop.search.space import Space, steps_in
+from eqloop.search.suggestions import Suggestions
+
+_JOINING_PAYS_ABOVE = 0.04  # the share of the cost that it saves
+_MOST_SKEWED = 3
+
+
+def _furthest(search: Saturator, stage: str, suggestions: Suggestions, start: Outline) -> Outline:
+    """With as many of the stage's steps as can be taken together."""
+    if not search.has(stage):
+        return start
+    positions: dict[Step, int] = {}
+    space = Space(search.saturate([stage], suggestions, outline=start))
+    return Outline.of(start.source, space.following(lambda step: positions.setdefault(step, len(positions))))
+
+
+def joined_for_storage(search: Saturator) -> Outline | None:
+    """All the fusions that keep producers beside their consumers, if a temporary then shrinks."""
+    analysis, outline = search.facts.analysis, search.untouched
+    if not analysis.temporaries:
+        return None
+    for leaders in find_clusters(search.facts, search.suggestions.loops):
+        outline = _furthest(search, "joining", replace(search.suggestions, leaders=leaders), outline)
+    joinings = outline.steps
+    # Innermost first, so that each temporary gets the smallest buffer.
+    loops = [analysis.region.loops[x.var.loops[0]] for x in walk(outline.loops) if isinstance(x, For)]
+    for depth in sorted({len(loop.path) for loop in loops}, reverse=True):
+        level = [loop for loop in search.suggestions.loops if len(loop.path) == depth and loop in loops]
+        outline = _furthest(search, "storage", replace(search.suggestions, loops=level), outline)
+    return outline if outline.steps != joinings else None
+
+
+def cheapest_joining(search: Saturator) -> Term:
+    """The cheapest variant that only brings loops together."""
+    region = search.facts.region
+    bodies = [region.nests, *(loop.body for loop in region.loops.values())]
+    if not search.has("joining") or all(sum(isinstance(x, Loop) for x in body) < 2 for body in bodies):
+        return search.facts.source
+    return search.limited(search.saturate(["joining"], search.suggestions)).best(1)[0]
+
+
+def pays(search: Saturator, joined: Term) -> bool:
+    """Whether it gains enough to be worth the larger searches that follow."""
+    after, before = (math.fsum(search.model.bill(x, Context()).terms) for x in (joined, search.facts.source))
+    return after <= (1 - _JOINING_PAYS_ABOVE) * before
+
+
+def split(search: Saturator, start: Outline) -> Outline | None:
+    outline = _furthest(search, "splitting", search.suggestions, start) if _has_inner_loops(search) else start
+    return outline if outline.steps != start.steps else None
+
+
+def skewed(search: Saturator, start: Outline) -> Iterator[Outline]:
+    """One for each step."""
+    if not search.has("skewing") or not _has_inner_loops(search):
+        return
+    space = Space(search.saturate(["skewing"], search.suggestions, outline=start))
+    variants = (space.following({step: 0}.get) for step in sorted(steps_in(space.root), key=str))
+    found = [variant for variant in variants if steps_of(variant) != start.steps]
+    yield from (Outline.of(start.source, variant) for variant in found[:_MOST_SKEWED])
+
+
+def packed(search: Saturator, start: Outline, reshaping: Sequence[Step]) -> Outline | None:
+    """After those of the reshaping steps that the stage does not take by itself."""
+    if not search.has("packing") or not any(len(loop.path) > 2 for loop in search.suggestions.loops):
+        return None
+    if kept := [step for step in reshaping if "packing" not in search.rulebook.stages[step.rule]]:
+        root = search.saturate([], search.suggestions, kept, start)
+        start = Outline.of(start.source, Space(root).following({x: at for at, x in enumerate(kept)}.get))
+    if not (products := find_products(search.facts, start.loops, search.model, search.options.machine)):
+        return None
+    outline = _furthest(search, "packing", replace(search.suggestions, products=products), start)
+    return outline if any(isinstance(part, Packed) for part in walk(outline.loops)) else None
+
+
+def _has_inner_loops(search: Saturator) -> bool:
+    return any(loop.inner for loop in search.suggestions.loops)
