@@ -15,8 +15,8 @@ def egg_program(variants: Variants) -> str:
     search, rulebook = variants.search, variants.search.options.rulebook
     lines = [f"; The nest in function {variants.function!r}, line {variants.line}, as eqloop searches it."]
     engine, agenda = engine_for(rulebook), search.exploration_agenda
-    for file, commands in groupby(engine.program(), lambda command: command[0].file):
-        lines += ["", f"; From {file!r}", *(form for _, forms in commands for form in forms)]
+    for file, commands in groupby(engine.program(), lambda command: command[0].place.file):
+        lines += ["", f"; From {file!r}", *(form for _, form, _ in commands)]
     lines += [
         "",
         "; The nest, and what is to be tried",

@@ -26,8 +26,11 @@ class Agenda:
     terms: Sequence[str] = ()  # any more to put in the e-graph
     outline: Outline | None = None  # to start from, in place of the source
 
+    def tried(self, rulebook: Rulebook) -> list[tuple[str, str]]:
+        return [(rule, stage) for rule in self.rules for stage in rulebook.stages[rule] if stage in self.stages]
+
     def program(self, rulebook: Rulebook) -> Iterator[str]:
-        tried = [(rule, stage) for rule in self.rules for stage in rulebook.stages[rule] if stage in self.stages]
+        tried = self.tried(rulebook)
         enabled = {rule for rule, stage in tried if stage == "last"} | {step.rule for step in self.steps}
         yield from (f"(Enabled {quoted(rule)})" for rule in sorted(enabled))
         yield from (f"(Trying {quoted(rule)} {quoted(stage)})" for rule, stage in tried)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TypeAlias
 
 from egglog import bindings
 
@@ -16,7 +17,7 @@ from eqloop.egraph.facts import FACTS, Facts, Question
 from eqloop.egraph.queries import NEGATION, egglog_rules
 from eqloop.egraph.readback import Tables, UnfinishedError
 from eqloop.egraph.rulebook import Rulebook
-from eqloop.egraph.rules import Declaration
+from eqloop.egraph.rules import Declaration, Rule
 from eqloop.egraph.sexpr import quoted
 from eqloop.egraph.spelling import root_program
 from eqloop.egraph.terms import Term
@@ -33,6 +34,7 @@ _QUEUE = """(ruleset queue)
       ((set (Queue batch fact key) (vec-of q)) (delete (Waiting q fact key))) :ruleset queue)
 (ruleset grants)
 (rule ((Granted batch fact key at k l) (= q (vec-get (Queue batch fact key) at))) ((Answer q k l)) :ruleset grants)"""
+_Group: TypeAlias = tuple[frozenset[str], str | None]  # the rules that need it, if not all do, and a trial's stage
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,45 @@ class Engine:
     def __init__(self, rulebook: Rulebook) -> None:
         self.rulebook = rulebook
         self.graph = bindings.EGraph()
-        for place, forms in self.program():
-            with self._reported(place):
-                self.run(*forms)
+        self._rulesets: dict[_Group, str] = {}
+        self._waiting: dict[_Group, list[tuple[Place, str]]] = {}
+        for command, form, stage in self.program():
+            if isinstance(command, Declaration):
+                with self._reported(command.place):
+                    self.run(form)
+            else:
+                self._waiting.setdefault((rulebook.owners(command), stage), []).append((command.place, form))
         self.run(_QUEUE)
+        # A mistake in a user's rule is reported at once.
+        for group in list(self._waiting) if rulebook.loaded else ():
+            self._ruleset(group)
 
-    def program(self) -> Iterator[tuple[Place, list[str]]]:
+    def program(self) -> Iterator[tuple[Declaration | Rule, str, str | None]]:
+        """Each of egglog's commands, with what it comes from, and the stage if it is part of a trial."""
         for number, command in enumerate(self.rulebook.commands):
             if isinstance(command, Declaration):
-                yield command.place, [str(command.form)]
+                yield command, str(command.form), None
             else:
-                yield command.place, list(egglog_rules(command, command.name or f"helper {number}"))
+                yield from ((command, *x) for x in egglog_rules(command, command.name or f"helper {number}"))
+
+    def _ruleset(self, group: _Group) -> str:
+        if group not in self._rulesets:
+            name = self._rulesets[group] = f"group-{len(self._rulesets)}"
+            self.run(f"(ruleset {name})")
+            for place, form in self._waiting[group]:
+                with self._reported(place):
+                    self.run(f"{form.removesuffix(')')} :ruleset {name})")
+        return self._rulesets[group]
+
+    def _active(self, agenda: Agenda) -> list[str]:
+        """Every rule costs time in every round, so those that cannot match are left out."""
+        tried = agenda.tried(self.rulebook)
+        rules = {step.rule for step in agenda.steps} | {rule for rule, _ in tried}
+        return [
+            self._ruleset((owners, stage))
+            for owners, stage in self._waiting
+            if (not owners or not rules.isdisjoint(owners)) and (stage is None or stage in agenda.stages)
+        ]
 
     def run(self, *forms: str) -> None:
         for start in range(0, len(forms), _FORMS_PER_PARSE):
@@ -89,12 +119,13 @@ class Engine:
         """The e-graph stays as it is for the length of the `with` block."""
         self._facts, self._agenda, self._batch = facts, agenda, 0
         self._settled: set[tuple[int, str, str, int]] = set()
-        self.run("(push)")
+        active = self._active(agenda)
+        self.run("(push)", f"(unstable-combined-ruleset active {' '.join(active)})")
         try:
             with self._reported(None):
                 start = agenda.outline.loops if agenda.outline else facts.source
                 self.run(*root_program(facts.analysis, start), *agenda.program(self.rulebook))
-                saturation = self.run_to_rest("", node_limit)
+                saturation = self.run_to_rest("active", node_limit)
             if self.rulebook.loaded:
                 require_well_formed(saturation.root, facts.region, self.rulebook)
             yield replace(saturation, root=agenda.outline.around(saturation.root)) if agenda.outline else saturation

@@ -131,9 +131,10 @@ SUGGESTIONS = {
     "StripSize": Signature(2, results=1),
     "Wavefront": Signature(results=2),
     "TimeTile": Signature(results=2),
-    "PanelSize": Signature(2, results=1, needs_subject=False),
-    "Outranks": Signature(2, needs_subject=False),
-    "Rereads": _OF_A_VARIABLE,
+    "PanelSize": Signature(2, results=1),
+    "Outranks": _OF_TWO,
+    "Rereads": _OF_A_LOOP,
+    "Isolating": Signature(results=1, needs_subject=False),
 }
 SIGNATURES = {name: signature for name, (signature, _) in FACTS.items()} | SUGGESTIONS
 

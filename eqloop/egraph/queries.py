@@ -101,11 +101,11 @@ def _subject(rule: Rule) -> tuple[str, Form | str]:
     return subject, pattern.items[1] if pattern and pattern.head == "For" and len(pattern.items) > 1 else '""'
 
 
-def egglog_rules(rule: Rule, name: str) -> Iterator[str]:
-    """The rule under this name, and those that raise its questions and offer it its trials."""
+def egglog_rules(rule: Rule, name: str) -> Iterator[tuple[str, str | None]]:
+    """The rule under this name, and those that raise its questions and offer it its trials, each with its stage."""
     premises = [premise.form for premise in rule.premises]
     gate = [listed("Enabled", quoted(rule.family))] if rule.name and rule.offer is None else []
-    yield from _with_questions(Query(rule, [*gate, *premises]), rule.actions, name)
+    yield from ((x, None) for x in _with_questions(Query(rule, [*gate, *premises]), rule.actions, name))
     if (offer := rule.offer) is None:
         return
     patterns = [x.form for x in rule.premises if x.role == "pattern" and x.form is not offer]
@@ -122,7 +122,7 @@ def egglog_rules(rule: Rule, name: str) -> Iterator[str]:
             (early if given.isdisjoint(pattern.variables()) else late).append(pattern)
             given |= listed("", *late).variables() - listed("", *early).variables()
         query = Query(rule, [trying, *early, *searched, *trial.premises, *late])
-        yield from _with_questions(query, [offer], f"{name} try {number}")
+        yield from ((x, trial.stage) for x in _with_questions(query, [offer], f"{name} try {number}"))
 
 
 def _with_questions(query: Query, actions: Iterable[Form], name: str) -> Iterator[str]:

@@ -50,6 +50,11 @@ class Rulebook:
         """The first in which its rule is tried, which says what kind of step it is."""
         return next(iter(self.stages.get(step.rule, ())), None)
 
+    def owners(self, rule: Rule) -> frozenset[str]:
+        """The rules whose steps it helps to take. Empty if it may be any, as a user's rule can call on every helper."""
+        named = (other.family for other in self.rules if other.place.file == rule.place.file)
+        return frozenset() if self.loaded else frozenset(named)
+
     def clauses(self, name: str) -> list[Rule]:
         return [rule for rule in self.rules if rule.family == name]
 

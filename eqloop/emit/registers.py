@@ -24,6 +24,7 @@ from eqloop.emit.code import (
 )
 from eqloop.emit.lanewise import either, select, splat
 from eqloop.emit.overlap import Overlap, identity
+from eqloop.emit.rotation import Rotation
 
 
 class Registers:
@@ -40,6 +41,21 @@ class Registers:
                 self.optimize(inner)
             nodes += self._hoist(node, block.level) if isinstance(node, Repeat) else [node]
         block.nodes = self._forward(nodes, block.level)
+
+    def rotate(self, block: Block) -> None:
+        nodes: list[Node] = []
+        for node in block.nodes:
+            for inner in blocks_of(node):
+                self.rotate(inner)
+            nodes += self._rotated(node, block.level) if isinstance(node, Repeat) else [node]
+        block.nodes = nodes
+
+    def _rotated(self, loop: Repeat, level: int) -> list[Node]:
+        initial, self._overlap.relied = [value.initial for value in loop.carried], False
+        if not (ahead := Rotation(loop, self._overlap).run(level)):
+            return [loop]
+        self.needs_apart |= self._overlap.relied
+        return self._if_entered(loop, level, [*ahead, loop], initial)
 
     def _forward(self, nodes: list[Node], level: int) -> list[Node]:
         known, unread = AddressTable[Name](self._overlap), AddressTable[Store](self._overlap)

@@ -26,7 +26,7 @@ from eqloop.emit.sharing import share_equal_ops
 from eqloop.emit.shuffles import shuffle_gathers
 from eqloop.emit.statements import Statements
 from eqloop.emit.style import Style
-from eqloop.emit.whole_vectors import pack_vectors
+from eqloop.emit.whole_vectors import pack_vectors, shuffle_neighbours
 from eqloop.loops.headers import initial_values
 from eqloop.loops.model import Declare, Loop, LoopOps, Region
 from eqloop.loops.purity import ALLOCATIONS
@@ -127,6 +127,8 @@ def _replace(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style:
         registers, overlap = Registers(Overlap(analysis), bool(analysis.dependences.checked_pairs)), Overlap(analysis)
         registers.optimize(builder.main)
         pack_vectors(builder.main)
+        registers.rotate(builder.main)
+        shuffle_neighbours(builder.main)
         shuffle_gathers(builder.main, overlap)
         share_equal_ops(builder.main)
         keep_blends(builder.main)

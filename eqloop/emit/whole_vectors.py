@@ -2,7 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Carried, Extract, Gather, Name, Node, Repeat, blocks_of
+from eqloop.emit.lanewise import broadcast, shuffle, width_of
+
+
+class Elements:
+    """Where the scalars of a block are also elements of its vectors."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.places: dict[Name, tuple[Name, int]] = {}
+        for node in nodes:
+            self.note(node)
+
+    def note(self, node: Node) -> None:
+        if isinstance(node, Extract):
+            self.places[node.results[0]] = node.vector.current, node.position
+        elif isinstance(node, Gather):
+            for position, element in enumerate(node.elements):
+                self.places.setdefault(element.current, (node.results[0].current, position))
+
+
+def shuffle_neighbours(block: Block) -> None:
+    """Builds a vector from others that hold most of its elements already, as in a wavefront."""
+    builder, elements = Builder.confined(Block(block.level)), Elements(())
+    for node in block.nodes:
+        for inner in blocks_of(node):
+            shuffle_neighbours(inner)
+        if isinstance(node, Gather) and not node.results[0].replacement:
+            node.results[0].replacement = _shuffled(builder, node, elements)
+        builder.add(node)
+        elements.note(node)
+    block.nodes = builder.main.nodes
+
+
+def _shuffled(builder: Builder, gather: Gather, elements: Elements) -> Name | None:
+    width, sources = len(gather.elements), dict[Name, dict[int, int]]()
+    for at, element in enumerate(element.current for element in gather.elements):
+        vector, position = elements.places.get(element, (element, 0))
+        source, position = (vector, position) if vector.type == gather.results[0].type else (element, 0)
+        sources.setdefault(source, {})[at] = position
+    if len(sources) > 2 or not any(map(width_of, sources)):
+        return None
+    (left, taken), *others = sources.items()
+    right, rest = others[0] if others else (left, {})
+    positions = [taken[at] if at in taken else width + rest[at] for at in range(width)]
+    if positions == list(range(width)):
+        return left
+    return shuffle(builder, broadcast(builder, left, width), broadcast(builder, right, width), positions)
 
 
 def pack_vectors(block: Block) -> None:

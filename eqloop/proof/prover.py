@@ -95,7 +95,8 @@ class _Prover:
             # A layer is proven for more than can happen, so only the whole can tell that something is wrong.
             with suppress(RefutedError, NotAffineError, ScopeError):
                 check_scopes(self._analysis.region, self._runs, occurrences, self._outer)
-                return self._prove_in_layers(self._term, None, set())
+                self._prove_in_layers(self._term, None, set())
+                return
         with isl.limited():
             self._check(self._term, None)
 
@@ -111,7 +112,7 @@ class _Prover:
                 self._prove_in_layers(step, plain(step.before), done)
 
     def _check(self, term: Term, before: Term | None, needs_free_copies: bool = False) -> bool:
-        """Against the source, or else against `before`. Gives True, with no verdict, if copies are not free as asked."""
+        """Against the source, or else `before`. Gives True, and no verdict, if copies are not free as asked."""
         outer = self._outer if before is None else list(self._analysis.region.loops.values())
         instances, earlier = Instances(self._analysis, outer), Instances(self._analysis, outer)
         occurrences, expected = instances.occurrences(term), earlier.occurrences(before) if before else None

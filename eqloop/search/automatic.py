@@ -65,19 +65,22 @@ class Search(Saturator):
         return found
 
     @cached_property
+    def _packed(self) -> list[list[Extraction]]:
+        start = self.shrunk or (self.main.outline if len(self.facts.region.nests) > 1 else self.untouched)
+        if self.options.objective == "size" or (found := outlines.packed(self, start)) is None:
+            return []
+        return [[self.limited(self.saturate(["vectors", "registers"], found[1], outline=found[0]))]]
+
+    @cached_property
     def _outlined(self) -> list[list[Extraction]]:
         """For each further outline."""
         if self.options.objective == "size":
             return []
-        start, found = self.main.outline, []
-        if split := outlines.split(self, start):
+        if split := outlines.split(self, self.main.outline):
             refinement = Refinement(self, split)
-            found.append(refinement.blocked(refinement.shapes[:1]))
-        reshaping = self.among(self.main.shapes[0], RESHAPING)
-        settled = filter(
-            None, [*(() if split else outlines.skewed(self, start)), outlines.packed(self, start, reshaping)]
-        )
-        return found + [Refinement(self, outline).blocked([()]) for outline in settled]
+            return [*self._packed, refinement.blocked(refinement.shapes[:1])]
+        skewed = outlines.skewed(self, self.main.outline)
+        return [*self._packed, *(Refinement(self, x).blocked([()], ["vectors", "registers"]) for x in skewed)]
 
     def automatic(self) -> list[Extraction]:
         """The best variant is the best of these, or the original."""
@@ -85,12 +88,13 @@ class Search(Saturator):
 
     def finalists(self) -> list[Term]:
         """The rough estimate can rank the variants of one outline, but not those of different ones."""
-        found = finalists(
+        packed = [term for group in self._packed for term in self._few(group)]
+        if not self.has("last") and any(map(self.pricing.is_near_limit, packed)):
+            return packed
+        direct = finalists(
             self._contenders(self._direct), self.pricing, self.rulebook, MOST_FINALISTS, self.facts.source
         )
-        for group in self._outlined:
-            found += self._few(group)
-        return found
+        return direct + [term for group in self._outlined for term in self._few(group)]
 
     def _contenders(self, extractions: list[Extraction]) -> list[Term]:
         terms = [self._only_reshaped(found.best(1)[0]) for found in extractions]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from eqloop.cost.rough.context import Context
@@ -11,7 +11,7 @@ from eqloop.egraph.outline import Outline
 from eqloop.egraph.terms import For, Packed, Step, Term, steps_of, walk
 from eqloop.loops.model import Loop
 from eqloop.search.clusters import find_clusters
-from eqloop.search.products import find_products
+from eqloop.search.products import find_products, isolating_cuts
 from eqloop.search.saturator import Saturator
 from eqloop.search.space import Space, steps_in
 from eqloop.search.suggestions import Suggestions
@@ -75,17 +75,18 @@ def skewed(search: Saturator, start: Outline) -> Iterator[Outline]:
     yield from (Outline.of(start.source, variant) for variant in found[:_MOST_SKEWED])
 
 
-def packed(search: Saturator, start: Outline, reshaping: Sequence[Step]) -> Outline | None:
-    """After those of the reshaping steps that the stage does not take by itself."""
+def packed(search: Saturator, start: Outline) -> tuple[Outline, Suggestions] | None:
+    """With what is worth trying in it. Loops are cut only if it takes that."""
+    facts, machine = search.facts, search.options.machine
     if not search.has("packing") or not any(len(loop.path) > 2 for loop in search.suggestions.loops):
         return None
-    if kept := [step for step in reshaping if "packing" not in search.rulebook.stages[step.rule]]:
-        root = search.saturate([], search.suggestions, kept, start)
-        start = Outline.of(start.source, Space(root).following({x: at for at, x in enumerate(kept)}.get))
-    if not (products := find_products(search.facts, start.loops, search.model, search.options.machine)):
-        return None
-    outline = _furthest(search, "packing", replace(search.suggestions, products=products), start)
-    return outline if any(isinstance(part, Packed) for part in walk(outline.loops)) else None
+    products = find_products(facts, start.loops, search.model, machine)
+    if not products and (cuts := isolating_cuts(facts)):
+        start = _furthest(search, "packing", replace(search.suggestions, cuts=cuts), start)
+        products = find_products(facts, start.loops, search.model, machine)
+    suggestions = replace(search.suggestions, products=products)
+    outline = _furthest(search, "packing", suggestions, start) if products else start
+    return (outline, suggestions) if any(isinstance(part, Packed) for part in walk(outline.loops)) else None
 
 
 def _has_inner_loops(search: Saturator) -> bool:

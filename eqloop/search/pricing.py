@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.cost.core import Mix
 from eqloop.cost.counted.demands import Demand, total_cost
 from eqloop.cost.counted.model import CountedModel
 from eqloop.cost.cycles import Cost
@@ -21,6 +22,8 @@ from eqloop.emit.replacement import replacements, size_after
 from eqloop.mlir.source import EqloopError
 from eqloop.proof.prover import Proof, prove
 from eqloop.search.options import Options
+
+_NEAR_LIMIT = 1.3
 
 
 class Counted(NamedTuple):
@@ -65,6 +68,14 @@ class Pricing:
         except EqloopError:
             return None
         return Counted(total_cost(demands, self._options.machine), size_after(self._analysis.region, found), demands)
+
+    def is_near_limit(self, term: Term) -> bool:
+        """Whether it takes little more than its sums and products would alone, so that no variant could gain much."""
+        counted = self.counted(term)
+        main = [x.mix for x in counted.demands if not x.is_remainder]
+        adds, multiplies = math.fsum(mix.adds for mix in main), math.fsum(mix.multiplies for mix in main)
+        alone = Mix(issued=adds + multiplies, arithmetic=adds + multiplies, adds=adds, multiplies=multiplies)
+        return counted.cost.total < _NEAR_LIMIT * alone.cycles(self._options.machine)
 
     def rough_size(self, term: Term) -> int:
         return self.rough.bill(term, Context()).size

@@ -14,7 +14,7 @@ from eqloop.egraph.facts import Facts
 from eqloop.egraph.leaves import Leaf, leaves_of
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.terms import For, Term
-from eqloop.loops.model import Loop
+from eqloop.loops.model import Loop, Run
 from eqloop.mlir.types import shaped
 
 _FEWEST_REUSES = 24  # of each element, to pay for copying it
@@ -26,15 +26,28 @@ class Product(NamedTuple):
     band: list[Loop]  # perfectly nested, from the first that is to move
     order: list[Loop]  # the same, as they should be: those that read the operand again come first
     tiles: dict[Loop, int]
+    lanes: Loop
+    run: Run
 
 
 def find_products(facts: Facts, term: Term, model: RoughModel, target: Target) -> list[Product]:
-    found: dict[Loop, Product] = {}
+    found: dict[tuple[Loop, Run], Product] = {}
     leaves = leaves_of(term, facts.region)
     for leaf in leaves if target.vector_bits and len(target.caches) > 1 else ():
         for product in _Finder(facts, leaves, leaf, model, target).products():
-            found.setdefault(product.band[0], product)
+            found.setdefault((product.band[0], product.run), product)
     return list(found.values())
+
+
+def isolating_cuts(facts: Facts) -> list[tuple[Loop, int]]:
+    """Each loop and run at which to cut, so that a statement which rereads a block shares no loop with another."""
+    analysis, cuts = facts.analysis, []
+    for run in (run for run in facts.region.runs if len(run.loop.path) > 2 and not run.loop.inner):
+        loads = [analysis.variation.of_address(x) for x in analysis.effects.by_run.get(run, ()) if not x.writes]
+        reusing = (loop for loop in run.loop.path[:-2] if any(loop not in x and len(x) > 1 for x in loads))
+        if loop := next(reusing, None):
+            cuts += [(loop, x.number) for x in loop.runs[1:] if x.number - run.number in (0, 1)]
+    return cuts
 
 
 class _Finder:
@@ -85,6 +98,9 @@ class _Finder:
         followed, band = [x for x in loops if self._follows(load, self._leaf, x)], self._band_around(lanes)
         reusing, summed = [x for x in kept if x in band and x not in followed], [x for x in followed if x not in kept]
         type_ = shaped(load.memref.type)
+        ranges = (self._analysis.variation.of_range(self._loops[x]) for x in loops if x in band or x in summed)
+        if any(not moved.isdisjoint(self._loops[x] for x in band) for moved in ranges):
+            return None
         if math.prod(map(self._trips, reusing)) < _FEWEST_REUSES or not summed or type_ is None:
             return None
         # Loops outside the first that reads it again stay where they are, unless they are part of the panel.
@@ -100,11 +116,16 @@ class _Finder:
             inner = depth / max(self._trips(summed[0]), 1)
             tiles[summed[0]] = self._balanced(summed[0], first.bytes / _ROWS_IN_THE_FIRST_CACHE / size / inner)
             depth = inner * tiles[summed[0]]
+        whole = [self._analysis.extent(self._loops[x]).most for x in summed if x not in tiles]
+        if math.prod(whole) * self._target.vector_bits / 2 > second.bytes:
+            return None  # not even a few vectors of it are sure to fit
         columns = max(second.bytes * _SHARE_OF_THE_SECOND_CACHE / size / depth, self._target.vector_bits / 2 / size)
         tiles[lanes] = 2 ** int(math.log2(columns))
         order = sorted(band, key=lambda x: 0 if x in reusing else 1 if x is lanes else 2)
         needed = {self._loops[x]: n for x, n in tiles.items() if 1 < n < self._analysis.extent(self._loops[x]).most}
-        return Product([self._loops[x] for x in band], [self._loops[x] for x in order], needed)
+        return Product(
+            [self._loops[x] for x in band], [self._loops[x] for x in order], needed, self._loops[lanes], load.run
+        )
 
     def _balanced(self, loop: For, size: float) -> int:
         """Near that size, so that the last tile is not much shorter than the others."""

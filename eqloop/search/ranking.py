@@ -79,10 +79,10 @@ def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
 def _candidates(search: Search, cost: CostFunction | None) -> list[Variant]:
     if cost is not None:
         return Variants(search).shortlist()
-    extractions, options = search.automatic(), search.options
+    options = search.options
     is_choosy = options.max_growth is not None or options.objective == "size" or search.pinned
-    terms = search.cheapest(extractions) if is_choosy else []
-    terms += [x for found in extractions for x in found.front()] if options.max_growth is not None else []
+    terms = search.cheapest(search.automatic()) if is_choosy else []
+    terms += [x for found in search.automatic() for x in found.front()] if options.max_growth is not None else []
     terms += search.finalists() if options.objective == "speed" else []
     return [Variant(search, term) for term in terms]
 

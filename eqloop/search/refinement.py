@@ -18,6 +18,7 @@ from eqloop.search.saturator import Saturator
 from eqloop.search.suggestions import Suggestions
 
 RESHAPING = ("joining", "order")
+_BLOCKING = ("vectors", "registers", "short-loops")
 _SEEDS, _SEED_SLACK = 3, 1.3
 _TILING_PAYS_ABOVE = 0.08  # the share of the cost that lost reuse has
 
@@ -71,11 +72,11 @@ class Refinement:
             shapes.setdefault(self._shape_of(term), score(term))
         return list(shapes) or [()]
 
-    def blocked(self, shapes: list[tuple[Step, ...]]) -> list[Extraction]:
+    def blocked(self, shapes: list[tuple[Step, ...]], stages: Sequence[str] = _BLOCKING) -> list[Extraction]:
         """Each shape with factors that are powers of two, and then the best with the factors in between."""
         search, book = self.search, self.search.rulebook
         moves = [step for shape in shapes for step in search.among(shape, RESHAPING)]
-        root = self.saturate(["vectors", "registers", "short-loops"], search.suggestions, moves)
+        root = self.saturate(stages, search.suggestions, moves)
 
         def coarse(shape: tuple[Step, ...]) -> Extraction:
             alike = {without_factors(step, book) for step in shape}

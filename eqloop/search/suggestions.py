@@ -25,6 +25,9 @@ TILE_SIZES = (32, 64, 128, 256)
 _DEEP = 5
 _MOST_SHIFT = 4
 _FEWEST_STRIPS = 4
+# A product's block takes about three quarters of the registers. One with fewer rows needs more of the second cache.
+_PRODUCT_ROWS, _REGISTERS_FOR_A_COLUMN = (4, 5, 6, 7), 8
+_VECTORS_IN_A_STRIP = 4  # so few are taken all at once
 _MOST_CUTS = 7  # of one loop; its parts are cut again, so the work grows with the square
 _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
 
@@ -41,6 +44,7 @@ class Suggestions:
     is_sparing: bool = False  # leaves out the loops of a deep nest that carry its sums, whose copies gain least
     leaders: Mapping[Loop, Loop] | None = None  # the only fusions to propose
     products: Sequence[Product] = ()
+    cuts: Collection[tuple[Loop, int]] = ()  # that give a product loops of its own, each ahead of a run
 
     def __call__(self, question: Question) -> list[tuple[int, ...]]:
         loops = self.facts.region.loops
@@ -66,6 +70,10 @@ class Suggestions:
         loop, count = subject.sources(var)[-1], _count(subject, var)
         if self.is_sparing and len(loop.path) >= _DEEP and self.facts.of_source("Independent", loop):
             return
+        if product := self._product_of(loop):
+            rows = (min(k, _most(subject, var)) for k in _PRODUCT_ROWS)
+            yield from ((k,) for k in rows if k > 1 and loop is product.order[product.order.index(product.lanes) - 1])
+            return
         # Copies of an innermost loop share something only with those of a loop around it.
         if loop.inner or loop.parent in self.loops:
             # A factor that divides a constant count leaves no remainder, so the nearest ones are worth a try.
@@ -76,7 +84,14 @@ class Suggestions:
     def _vectors(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
         for loop, _ in subject.loops_over(var):
             lanes, most = self.target.vector_bits // widest_bits(subject.analysis, loop), _most(subject, var)
-            if lanes > 1 and most > 1:
+            if product := self._product_of(subject.sources(var)[-1]):
+                count = min(max(self.target.registers // _REGISTERS_FOR_A_COLUMN, 1), -(-most // max(lanes, 1)))
+                yield from [(lanes, count)] if lanes > 1 and [product.lanes] == subject.sources(var) else []
+            elif isinstance(rows := loop.range.trips, int) and lanes <= rows < min(
+                most, _VECTORS_IN_A_STRIP * lanes + 1
+            ):
+                yield from [(lanes, -(-rows // lanes))] if lanes > 1 else []
+            elif lanes > 1 and most > 1:
                 filled = -(-most // lanes)
                 filled = min(filled, _VECTORS_IF_UNKNOWN) if _count(subject, var) is None else filled
                 yield from ((lanes, min(count, filled)) for count in self.vector_counts)
@@ -128,19 +143,29 @@ class Suggestions:
 
     def _panel_size(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
         head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
-        yield from ((x.tiles[loop],) for x in self.products if x.band[0] is head and loop in x.tiles)
+        yield from ((x.tiles[loop],) for x in self._products_in(subject) if x.band[0] is head and loop in x.tiles)
 
     def _outranks(self, subject: Subject, inner: Var, outer: Var) -> Iterator[tuple[()]]:
         """The steps of a selection sort, so that there is one way to the order."""
-        for band, order, _ in self.products:
+        for band, order, *_ in self._products_in(subject):
             left = list(band)
             for loop in order:
                 if left[0] is not loop and [loop, left[0]] == subject.sources(inner) + subject.sources(outer):
                     yield ()
                 left.remove(loop)
 
+    def _isolating(self, subject: Subject, var: Var) -> Iterator[tuple[int]]:
+        yield from ((run,) for loop, run in self.cuts if [loop] == subject.sources(var))
+
+    def _products_in(self, subject: Subject) -> list[Product]:
+        runs = {leaf.items.run for leaf in leaves_of(subject.term, self.facts.region)}
+        return [product for product in self.products if product.run in runs]
+
+    def _product_of(self, loop: Loop) -> Product | None:
+        return next((x for x in self.products if loop in x.band or loop in x.lanes.inner), None)
+
     def _rereads(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
-        yield from (() for product in self.products if [product.order[0]] == subject.sources(var))
+        yield from (() for product in self._products_in(subject) if [product.order[0]] == subject.sources(var))
 
 
 _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
@@ -158,6 +183,7 @@ _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
     "TimeTile": Suggestions._time_tile,
     "PanelSize": Suggestions._panel_size,
     "Outranks": Suggestions._outranks,
+    "Isolating": Suggestions._isolating,
     "Rereads": Suggestions._rereads,
 }
 

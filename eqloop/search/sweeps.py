@@ -17,6 +17,7 @@ from eqloop.egraph.vectors import widest_bits
 from eqloop.loops.model import Loop
 
 _SHORTEST_STRIP = 8
+_ROWS, _MOST_ROWS = 12, 16  # of a wavefront; each is a stream of its own
 _MOST_STEPS = 64  # in a tile; by then, little is left of the traffic from outside it
 _LEAST_WINDOW = 4  # slopes; that much of each window was last touched a whole tile ago
 _SHARE_OF_A_CACHE, _SHARE_OF_THE_LAST = 0.6, 0.25
@@ -53,7 +54,10 @@ def wavefronts(facts: Facts, subject: Subject, var: Var, target: Target) -> Iter
         return
     sources = subject.sources(var)[-1], subject.sources(loop.body.var)[-1]
     if all(facts.of_source("Lockstep", x) for x in sources) and not isinstance(slant := slant_of(subject, var), str):
-        yield strip_size(subject.analysis, loop, target), slant.slope + 1
+        lanes = _lanes(subject.analysis, loop, target)
+        # A further column of lag takes the shift between rows off the chain, and takes more registers.
+        yield max(lanes, min(3 * lanes, _ROWS // lanes * lanes)) if lanes > 1 else _SHORTEST_STRIP, slant.slope + 2
+        yield max(lanes, min(4 * lanes, _MOST_ROWS)), slant.slope + 1
 
 
 def time_tiles(subject: Subject, var: Var, model: RoughModel, target: Target) -> Iterator[tuple[int, int]]:

@@ -43,7 +43,7 @@ def spills(
                     del held[value]
         if one in uses:
             held[one] = None
-        while len(held) >= registers:
+        while len(held) > registers:
             evicted = max(held, key=lambda value: uses[value][0])
             del held[evicted]
             stores += evicted not in saved
