@@ -81,7 +81,10 @@ def explain(program: Program, options: Options | None = None, *, nest: str | Non
     options = options or Options()
     sites = Sites.of(parse(program), options.style)
     options.hints.check([sites.module])
-    return [explain_region(site.facts(options.style), options) for site in units(sites, sites.select(nest), options)]
+    return [
+        explain_region(site.facts(options.style), options)
+        for site in units(sites, sites.select(nest, with_copies=True), options)
+    ]
 
 
 def autotune(

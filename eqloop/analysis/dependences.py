@@ -47,7 +47,7 @@ class Dependence:
     is_reduction: bool = False  # the terms of a parallel loop's sum, which are added in order though it is parallel
     liberty: Liberty = Liberty.NONE
     accesses: tuple[Access, ...] = ()  # if it is through memory
-    is_of_cell: bool = False
+    cell: Cell | None = None  # if it is through one
 
     @property
     def directions(self) -> Sequence[tuple[isl.Signs, ...]]:
@@ -122,6 +122,10 @@ class Dependences:
             return self._reductions(carrier)
         return [self._always(End.whole(one), End.whole(other), carrier, cause) for one, other in runs]
 
+    def in_one_iteration(self, source: End, sink: End) -> Dependence:
+        """As from a value's definition to its use."""
+        return self._always(source, sink, None, "a value is defined in the one and used in the other")
+
     def flows_into(self, load: Access) -> Iterator[Dependence]:
         """From the stores that can reach it, whatever else their runs may do."""
         for store in self._effects.all():
@@ -179,7 +183,7 @@ class Dependences:
         liberty = self._liberties.of_cell(cell) if carrier else Liberty.NONE
         for source, assigns in sorted(sources, key=lambda use: not use[1]):
             for sink in (sink for sink, other in sinks if assigns or other):
-                yield replace(self._always(source, sink, carrier, cause), liberty=liberty, is_of_cell=True)
+                yield replace(self._always(source, sink, carrier, cause), liberty=liberty, cell=cell)
 
     def _through_memory(self, firsts: Sequence[Run], seconds: Sequence[Run], carrier: Loop | None) -> list[Dependence]:
         if unknown := next((op for run, op in self._effects.unknown.items() if run in firsts or run in seconds), None):

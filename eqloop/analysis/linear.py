@@ -193,6 +193,13 @@ def _not_negative(expression: Linear, steps: int) -> bool:
         return False
     if _grows(expression, steps):
         return True
+    for atom, k in expression.terms.items():
+        by = atom.operands[1].number if isinstance(atom, Compound) and atom.kind.endswith("div") else None
+        if isinstance(atom, Compound) and by and by > 0 and k < 0 and k % by == 0:
+            # Rounding down never adds to a quotient.
+            unrounded = expression - Linear(0, {atom: k}) + atom.operands[0] * (k // by)
+            if _not_negative(unrounded, steps - 1):
+                return True
     indices = [atom for atom in expression.terms if isinstance(atom, Variable) and (atom.at_least or atom.at_most)]
     if not indices:
         return False

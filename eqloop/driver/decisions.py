@@ -50,7 +50,8 @@ def decide_all(
             decisions[sites.joined(nests)] = together
             for site in nests:
                 decisions.pop(site, None)
-    return dict(sorted(decisions.items(), key=lambda entry: entry[0].position))
+    wanted = ((site, decision) for site, decision in decisions.items() if decision.steps or not site.is_copy)
+    return dict(sorted(wanted, key=lambda entry: entry[0].position))
 
 
 @dataclass
@@ -87,7 +88,8 @@ class _Solver:
 
 def units(sites: Sites, chosen: Sequence[Site], options: Options) -> Sequence[Site]:
     """The nests and regions that `decide_all` decides on."""
-    return list(decide_all(sites, chosen, options)) if sites.chains(chosen) else chosen
+    has_more = any(site.is_copy for site in chosen) or sites.chains(chosen)
+    return list(decide_all(sites, chosen, options)) or chosen if has_more else chosen
 
 
 def _decide(sites: Sites, site: Site, is_chain: bool, options: Options, cost: CostFunction | None = None) -> _Plan:

@@ -45,9 +45,12 @@ def fingerprint(site: Site, options: Options) -> Hashable:
         tuple(region.loops),
         tokens,
         structure,
+        tuple(nest in region.copies for nest in region.nests),
         tuple((value.type, form(bounds.exact(value)), form(bounds.subscript(value))) for value in outside),
         tuple(map(analysis.affine_scope.is_symbol, outside)),
-        tuple((aliasing.injective(x), hints.shape(x), is_untouched(x, region)) for x in memrefs),
+        tuple(
+            (aliasing.injective(x), hints.shape(x), is_untouched(x, region), x in analysis.temporaries) for x in memrefs
+        ),
         tuple(aliasing.apart(*pair) for pair in combinations(memrefs[:64], 2)),
         region.device and region.device.name,
     )

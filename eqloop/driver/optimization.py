@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import takewhile
 from typing import TypeAlias
 
 from eqloop.driver.application import apply_decisions
@@ -141,7 +142,8 @@ def _rounds(request: Request, chunk: int) -> Iterator[_Round]:
 
 
 def _by_search(request: Request, sites: Sites) -> dict[Site, Decision]:
-    return decide_all(sites, sites.select(request.nest), request.options, request.cost, request.jobs, request.progress)
+    chosen = sites.select(request.nest, with_copies=request.cost is None)
+    return decide_all(sites, chosen, request.options, request.cost, request.jobs, request.progress)
 
 
 def _by_mode(request: Request, planner: Planner, sites: Sites) -> dict[Site, Decision]:
@@ -159,11 +161,12 @@ def _by_entries(request: Request, entries: list[Entry], sites: Sites) -> dict[Si
     unused, decisions = {(site.region.function, site.number): site for site in sites.all}, {}
     # Of two entries for one nest, the later counts.
     for entry in {(entry.function, entry.number): entry for entry in entries}.values():
-        stale, nests = f"the schedule '{entry.schedule}' is stale", []
-        for number in range(entry.number, entry.number + entry.nests):
-            if (entry.function, number) not in unused:
-                raise EqloopError(f"{stale}: there is no nest @{entry.function}:{number} for it; {sites.listing()}")
-            nests.append(unused.pop((entry.function, number)))
+        stale, start = f"the schedule '{entry.schedule}' is stale", unused.get((entry.function, entry.number))
+        following = sites.all[start.position :][: entry.nests] if start else []
+        nests = list(takewhile(lambda x: unused.pop((entry.function, x.number), None) is x, following))  # noqa: B023
+        if len(nests) < entry.nests:
+            missing = f"@{entry.function}:{entry.number + len(nests)}"
+            raise EqloopError(f"{stale}: there is no nest {missing} for it; {sites.listing()}")
         site = sites.joined(nests)
         if (first := site.region.nests[0]).name != entry.loop:
             raise EqloopError(f"{stale}: it is for a loop %{entry.loop}, and this is {first}", site.place)

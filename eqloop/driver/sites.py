@@ -19,25 +19,33 @@ from eqloop.loops.reading import MAX_LOOPS, find_nests, read_region
 from eqloop.loops.regions import joining_obstacle
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError, Place, Remark
+from eqloop.normal.copies import copies_beside
 from eqloop.normal.passes import normal_form
 
 
 @dataclass(eq=False)
 class Site:
     region: Region  # in normal form, unless it lies inside another nest
-    position: int  # of its first nest, among those of the file, from 0
-    number: int  # of that nest within its function, from 1
+    position: int  # of its first nest, among the nests and copies of the file, from 0
+    # Of that nest within its function, and within the file, from 1. Copies are numbered after all the loop nests.
+    number: int
+    number_in_file: int
     level: int  # how many nests lie around it
     outermost: int  # which of the nests at level 0 it is, or lies in
     lines: list[int]  # of its loops, as it is written
     analyses: Analyses = field(repr=False)
     is_absorbed: bool = False  # the normal form of a nest around it has its loops
+    last_number: int | None = None  # of a region's last nest
 
     def facts(self, style: Style) -> Facts:
         """Made anew each time, so that a long file does not keep every nest's analysis alive."""
         # A fixed mode knows no target, so on an accelerator it takes nothing for granted.
         portable = style.portable or (style.literal and self.region.device is not None)
         return Facts(self.analyses.of(self.region, style.assume_no_alias, portable, style.literal))
+
+    @property
+    def is_copy(self) -> bool:
+        return len(self.region.nests) == len(self.region.copies)
 
     @property
     def span(self) -> slice:
@@ -49,8 +57,7 @@ class Site:
 
     @property
     def selector(self) -> str:
-        last = self.number + len(self.region.nests) - 1
-        return f"@{self.region.function}:{self.number}" + (f"-{last}" if last > self.number else "")
+        return f"@{self.region.function}:{self.number}" + (f"-{self.last_number}" if self.last_number else "")
 
     def __str__(self) -> str:
         return f"{self.selector} (line {self.region.line})"
@@ -59,7 +66,7 @@ class Site:
 @dataclass
 class Sites:
     module: Module
-    all: list[Site]  # one for each nest, in source order
+    all: list[Site]  # one for each nest and each copy, in source order
     remarks: list[Remark]
     style: Style
     as_written: Set[int]
@@ -74,7 +81,9 @@ class Sites:
             counts[nest.function] += 1
             outermost += 0 if levels[nest] else 1
             lines = [nest.line_of(loop.op) for loop in nest.loops.values()]
-            sites.append(Site(nest, position, counts[nest.function], levels[nest], outermost, lines, analyses))
+            sites.append(
+                Site(nest, position, counts[nest.function], position + 1, levels[nest], outermost, lines, analyses)
+            )
         style = style or Style()
         if not style.literal and (grown := _normalize(module, sites, as_written)):
             return Sites.of(module, style, {*as_written, *grown})
@@ -87,7 +96,7 @@ class Sites:
         if obstacle := joining_obstacle([site.region for site in nests]):
             raise EqloopError(f"these {len(nests)} nests cannot be taken as one region: {obstacle}", first.place)
         region = read_region(first.region.module, LoopOps(site.region.ops[0] for site in nests))
-        return replace(first, region=region)
+        return replace(first, region=region, last_number=nests[-1].number)
 
     def chains(self, chosen: Sequence[Site]) -> list[Site]:
         """The regions in which one of the chosen nests feeds the next."""
@@ -95,14 +104,15 @@ class Sites:
         spans = find_groups([site.facts(self.style).analysis for site in chosen]) if is_open else ()
         return [self.joined(chosen[span.start : span.stop]) for span in spans]
 
-    def select(self, selector: str | None) -> list[Site]:
+    def select(self, selector: str | None, with_copies: bool = False) -> list[Site]:
         """By position in the file (`2`), by line (`line:12`), or by function (`@main` or `@main:2`).
 
-        `2-4` and `@main:2-4` take those nests as one region.
+        `2-4` and `@main:2-4` take those nests as one region. A copy has to be named, or asked for.
         """
         if selector is None:
-            return [site for site in self.all if not site.is_absorbed]
+            return [site for site in self.all if not site.is_absorbed and (with_copies or not site.is_copy)]
         matching = [site for site in self.all if selector in _selectors(site)]
+        matching = [site for site in matching if with_copies or not site.is_copy] or matching
         matching = [site for site in matching if not site.is_absorbed] or matching
         if not matching and (span := re.fullmatch(r"(.+:)?(\d+)-(\d+)", selector)):
             first, last = (self.select(f"{span[1] or ''}{end}")[0].position for end in span.groups()[1:])
@@ -112,27 +122,39 @@ class Sites:
         return matching
 
     def listing(self) -> str:
-        shown = [f"nest {site.position + 1} is {site}" for site in self.all[:20]]
+        shown = [f"nest {site.number_in_file} is {site}" for site in self.all[:20]]
         return "; ".join(shown + ["..."] * (len(self.all) > len(shown))) or "the file has no loop nest"
 
 
 def _normalize(module: Module, sites: list[Site], as_written: Set[int]) -> list[int]:
-    """Gives those whose normal forms have too many loops."""
+    """Adds the copies to the sites. Gives the nests whose normal forms have too many loops."""
     outermost = [site for site in sites if site.level == 0]
     kept = {site.region.ops[0] for site in outermost if site.outermost in as_written}
-    normal, nests = normal_form(module, [site.region.ops[0] for site in outermost], kept)
+    ops = [site.region.ops[0] for site in outermost]
+    starts = {site: site.region.ops[0].start for site in sites}
+    normal, nests = normal_form(module, sorted([*ops, *copies_beside(ops)], key=lambda op: op.start), kept)
     if normal is module:
         return []
-    for site, nest in zip(outermost, nests, strict=True):
+    copies = [nest for nest in nests if nest.span.original.name == "memref.copy"]
+    for site, nest in zip(outermost, (x for x in nests if x.span.original.name != "memref.copy"), strict=True):
         site.region = read_region(normal, LoopOps([nest.op]))
         if nest.is_rewritten:
             inside = (op for run in site.region.runs for item in run.operations for op in item.walk())
             apart = {site.region.line_of(op) for op in inside if is_loop(op)}
             for inner in takewhile(lambda other: other.level > 0, islice(sites, site.position + 1, None)):
                 inner.is_absorbed = inner.region.line not in apart
+    counts = Counter(site.region.function for site in sites)
+    for nest in copies:
+        region = read_region(normal, LoopOps([nest.op]))
+        counts[region.function] += 1
+        sites.append(Site(region, 0, counts[region.function], len(sites) + 1, 0, -1, [region.line], sites[0].analyses))
+        starts[sites[-1]] = nest.span.original.start
+    sites.sort(key=starts.__getitem__)
+    for position, site in enumerate(sites):
+        site.position = position
     return [site.outermost for site in outermost if len(site.region.loops) > MAX_LOOPS]
 
 
 def _selectors(site: Site) -> list[str]:
     names = [f"{at}{site.region.function}{number}" for at in ("@", "") for number in ("", f":{site.number}")]
-    return [str(site.position + 1), *names, *(f"line:{line}" for line in site.lines)]
+    return [str(site.number_in_file), *names, *(f"line:{line}" for line in site.lines)]

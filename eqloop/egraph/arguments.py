@@ -26,6 +26,7 @@ KINDS = {
     "SHIFT": Kind(default=0, least=0),
     "RUN": Kind(),
     "STATEMENT": Kind(),
+    "OP": Kind(),
     "NUMBER": Kind(least=0),
     "INNER": Kind(is_loop=True),
     "OUTER": Kind(is_loop=True, default=ANYWHERE),

@@ -87,15 +87,16 @@ class Engine:
                     self.run(f"{form.removesuffix(')')} :ruleset {name})")
         return self._rulesets[group]
 
-    def _active(self, agenda: Agenda) -> list[str]:
-        """Every rule costs time in every round, so those that cannot match are left out."""
+    def push(self, agenda: Agenda) -> None:
+        """Until the next pop, the ruleset `active` has the rules that can match. Others would slow each round."""
         tried = agenda.tried(self.rulebook)
         rules = {step.rule for step in agenda.steps} | {rule for rule, _ in tried}
-        return [
+        active = [
             self._ruleset((owners, stage))
             for owners, stage in self._waiting
             if (not owners or not rules.isdisjoint(owners)) and (stage is None or stage in agenda.stages)
         ]
+        self.run("(push)", f"(unstable-combined-ruleset active {' '.join(active)})")
 
     def run(self, *forms: str) -> None:
         for start in range(0, len(forms), _FORMS_PER_PARSE):
@@ -119,8 +120,7 @@ class Engine:
         """The e-graph stays as it is for the length of the `with` block."""
         self._facts, self._agenda, self._batch = facts, agenda, 0
         self._settled: set[tuple[int, str, str, int]] = set()
-        active = self._active(agenda)
-        self.run("(push)", f"(unstable-combined-ruleset active {' '.join(active)})")
+        self.push(agenda)
         try:
             with self._reported(None):
                 start = agenda.outline.loops if agenda.outline else facts.source

@@ -16,7 +16,22 @@ from eqloop.analysis.linear import Linear, combine
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.leaves import end_of
 from eqloop.egraph.source import variable
-from eqloop.egraph.terms import Binder, Expr, Int, Let, Statements, Storage, Term, Var, Vector, children, label
+from eqloop.egraph.terms import (
+    Binder,
+    Expr,
+    Int,
+    Let,
+    Receiving,
+    Relay,
+    Sending,
+    Statements,
+    Storage,
+    Term,
+    Var,
+    Vector,
+    children,
+    label,
+)
 from eqloop.loops.model import Loop
 
 
@@ -41,10 +56,12 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """A Local or a Packed, at one place in the term."""
+    """A term that has to do with buffers, at one place."""
 
     node: Storage
     outer: tuple[Level, ...]
+    range: tuple[Linear, ...] = ()  # of a Relay
+    outside: str | None = None  # of an end of one: the counters at which its variable is not in that range
 
 
 class Joined(NamedTuple):
@@ -159,9 +176,20 @@ class Instances:
         if isinstance(term, Binder | Let):
             scope = self._enter(term, scope)
         elif isinstance(term, Storage):
-            scope = replace(scope, stored=(*scope.stored, Stored(term, scope.levels)))
+            scope = replace(scope, stored=(*scope.stored, self._stored(term, scope)))
         for child in children(term):
             yield from self._walk(child, scope)
+
+    def _stored(self, node: Storage, scope: Scope) -> Stored:
+        if isinstance(node, Relay):
+            return Stored(node, scope.levels, tuple(self._integer(part, scope, []) for part in node.range))
+        relays = [x for x in scope.stored if isinstance(x.node, Relay) and x.node.var == getattr(node, "var", None)]
+        if not isinstance(node, Sending | Receiving) or not relays or node.var not in scope.values:
+            return Stored(node, scope.levels)
+        first, trips, step = relays[-1].range
+        offset, by = spell(scope.values[node.var] - first), step.number or 1
+        test = f"({offset} < 0 or {offset} >= {spell(trips * by)} or ({offset}) mod {by} > 0)"
+        return Stored(node, scope.levels, outside=relation(scope.dimensions, [], [*scope.constraints, test]))
 
     def _enter(self, node: Binder | Let, scope: Scope) -> Scope:
         reads: list[tuple[Loop, Linear]] = []

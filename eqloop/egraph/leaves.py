@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
 from eqloop.analysis.dependences import End
 from eqloop.egraph.terms import Binder, Let, Statements, Term, children
 from eqloop.loops.branches import with_arms
-from eqloop.loops.model import Cell, Item, Region, used_values
-from eqloop.mlir.ir import Operation, Value
+from eqloop.loops.model import Item, Region, used_values
+from eqloop.mlir.ir import Operation
 
 Path: TypeAlias = tuple[Binder | Let, ...]
 
@@ -47,19 +47,6 @@ def end_of(leaf: Statements, region: Region) -> End:
 
 def items_of(end: End) -> list[Item]:
     return end.run.items[end.positions.start : end.positions.stop]
-
-
-def crossing_value(region: Region, ahead: Iterable[End], behind: Sequence[End]) -> Value | Cell | None:
-    """One that is defined in the statements ahead, and that those behind or the loops around them need."""
-    needed = [thing for end in behind for item in items_of(end) for thing in region.needs(item)]
-    loops = dict.fromkeys(loop for end in behind for loop in end.run.loop.path)
-    needed += [region.cell_of.get(value, value) for loop in loops for value in loop.header.operands]
-    places = {(end.run, position) for end in ahead for position in end.positions}
-    return next((thing for thing in needed if region.definitions.get(thing) in places), None)
-
-
-def label_of_crossing(thing: Value | Cell) -> str:
-    return f"{thing.name} is defined ahead of the cut and used after it"
 
 
 def computed_by(end: End, region: Region) -> list[Operation]:

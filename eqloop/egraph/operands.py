@@ -53,7 +53,7 @@ def operand_of(analysis: RegionAnalysis, term: Term, load: Access) -> Operand | 
                 return f"the bound of {label(inner)} depends on {label(loop)}"
             motion = motion.inside(inner)
         if not analysis.variation.of_address(load).isdisjoint(motion.loops):
-            lengths[loop] = _most(analysis, loop.range.trips)
+            lengths[loop] = most_trips(analysis, loop.range.trips)
     operand = Operand(load, path, lengths)
     if not 0 < operand.bytes <= MOST_PACKED_BYTES:
         return f"what {where} reads may take more than {MOST_PACKED_BYTES >> 20} MiB, or be empty"
@@ -70,12 +70,12 @@ def _is_plain(analysis: RegionAnalysis, node: Term) -> bool:
     return loop in analysis.iterations.affine and is_at_hand and not faults_when_counted(analysis, loop)
 
 
-def _most(analysis: RegionAnalysis, count: Expr) -> int:
+def most_trips(analysis: RegionAnalysis, count: Expr) -> int:
     match count:
         case int():
             return count
         case Int("Trips", (str(name),)):
             return analysis.extent(analysis.region.loops[name]).most
         case Int("Min", operands):
-            return min(_most(analysis, operand) for operand in operands if isinstance(operand, int | Int))
+            return min(most_trips(analysis, operand) for operand in operands if isinstance(operand, int | Int))
     return MOST_PACKED_BYTES + 1

@@ -7,8 +7,9 @@ from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.liberties import Liberty
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.egraph.carried import Carried
-from eqloop.egraph.leaves import crossing_value, label_of_crossing, with_paths
+from eqloop.egraph.leaves import with_paths
 from eqloop.egraph.motion import Motion
+from eqloop.egraph.relays import crossing, crossing_obstacle
 from eqloop.egraph.subject import Subject
 from eqloop.egraph.terms import Binder, Var, label
 from eqloop.loops.model import Loop
@@ -75,7 +76,22 @@ def separable(subject: Subject, var: Var, run: int, statement: int) -> str | Non
     region, statement = subject.analysis.region, max(statement, 1)
     if not (0 < run <= len(region.runs) and statement <= len(region.run(run).statements)):
         return f"run {run} has no statement {statement}"
-    cut = (run, region.run(run).positions(statement).start)
+    return _cut_obstacle(subject, var, (run, region.run(run).positions(statement).start), None)
+
+
+def relayable(subject: Subject, var: Var, run: int, item: int) -> str | None:
+    """The same ahead of an op, if the values that cross the cut go through buffers."""
+    region, source = subject.analysis.region, subject.sources(var)[-1]
+    ends = [leaf.items for leaf in subject.dependences.leaves if leaf.items.run.number == run]
+    if not any(x.run.loop is source and x.positions.start < item - 1 < x.positions.stop for x in ends):
+        return f"op {item} of run {run} is not directly in {source}, with another op ahead of it"
+    if region.run(run).positions() not in (end.positions for end in ends):
+        return f"run {run} has already been cut"
+    return _cut_obstacle(subject, var, (run, item - 1), source)
+
+
+def _cut_obstacle(subject: Subject, var: Var, cut: tuple[int, int], relayed: Loop | None) -> str | None:
+    region = subject.analysis.region
     for loop, found in subject.carried_by(var):
         source, sink = found.source.items, found.sink.items
         if (sink.run.number, sink.positions[0]) < cut <= (source.run.number, source.positions[-1]):
@@ -84,8 +100,8 @@ def separable(subject: Subject, var: Var, run: int, statement: int) -> str | Non
         ends = [leaf.items for leaf in subject.dependences.leaves if loop in leaf.path]
         items = [End(end.run, range(at, at + 1)) for end in ends for at in end.positions]
         ahead, behind = ([x for x in items if ((x.run.number, x.positions[0]) < cut) == side] for side in (True, False))
-        if thing := crossing_value(region, ahead, behind):
-            return label_of_crossing(thing)
+        if obstacle := crossing_obstacle(region, crossing(region, ahead, behind), relayed):
+            return obstacle
     return None
 
 

@@ -36,12 +36,19 @@ _CONSTRUCTORS = {
         "Apart",
         "Local",
         "Packed",
+        "Relay",
+        "Sending",
+        "Receiving",
         "By",
     ),
     "Asked": ("Question",),
     "Stage": ("Open", "Cut", "Merged", "Placed", "Fed", "Main", "Rest", "Done"),
 }
-_BINDERS: dict[str, type[terms.Unrolled | terms.Jammed]] = {"Unrolled": terms.Unrolled, "Jammed": terms.Jammed}
+_BINDERS: dict[str, type[terms.Unrolled | terms.Jammed | terms.Relay]] = {
+    "Unrolled": terms.Unrolled,
+    "Jammed": terms.Jammed,
+    "Relay": terms.Relay,
+}
 _Node = tuple[str, list[Any]]
 
 
@@ -214,6 +221,9 @@ class Tables:
             case "Local" | "Packed":
                 storage = terms.Local if kind == "Local" else terms.Packed
                 return storage(inputs[0], child(inputs[1]), self._first_form(inputs[1]))
+            case "Sending" | "Receiving":
+                end = terms.Sending if kind == "Sending" else terms.Receiving
+                return end(self.variable(inputs[0]), child(inputs[1]))
             case "Apart":
                 return terms.Apart(child(inputs[0]))
             case "Let":

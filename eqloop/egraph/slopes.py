@@ -10,8 +10,9 @@ from eqloop.analysis import bands
 from eqloop.analysis.hazards import faults_when_counted
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.egraph.instances import Occurrence
-from eqloop.egraph.leaves import Leaf, crossing_value, leaves_of, with_paths
+from eqloop.egraph.leaves import Leaf, leaves_of, with_paths
 from eqloop.egraph.motion import Motion
+from eqloop.egraph.relays import crossing
 from eqloop.egraph.subject import Rows, Subject
 from eqloop.egraph.terms import Binder, For, Seq, Term, Var, label
 
@@ -83,8 +84,8 @@ def _obstacle(subject: Subject, loop: Binder, parts: list[Term], sweeps: list[Fo
             return obstacle
     ends = [[leaf.items for leaf in leaves_of(part, analysis.region)] for part in parts]
     for at in range(1, len(parts)):
-        if thing := crossing_value(analysis.region, (x for earlier in ends[:at] for x in earlier), ends[at]):
-            return f"{thing.name} is defined in one part of the body of {label(loop)} and used in another"
+        if things := crossing(analysis.region, (x for earlier in ends[:at] for x in earlier), ends[at]):
+            return f"{things[0].name} is defined in one part of the body of {label(loop)} and used in another"
     return None
 
 

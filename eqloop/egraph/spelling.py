@@ -45,8 +45,10 @@ def spelled_term(term: Term) -> str:
             return _applied(kind, quoted(term.name), spelled(term.var), spelled(term.range), f"({term.stage})", *inner)
         case terms.Vector():
             return _applied(kind, spelled(term.var), spelled(term.range), term.lanes, *inner)
-        case terms.Unrolled() | terms.Jammed():
+        case terms.Unrolled() | terms.Jammed() | terms.Relay():
             return _applied(kind, spelled(term.var), spelled(term.range), *inner)
+        case terms.Sending() | terms.Receiving():
+            return _applied(kind, spelled(term.var), *inner)
         case terms.Let():
             return _applied(kind, spelled(term.var), spelled(term.value), *inner)
         case terms.Local(mask) | terms.Packed(mask):

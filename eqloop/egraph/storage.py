@@ -105,7 +105,7 @@ def unchanged(subject: Subject, var: Var, loads: int) -> str | None:
     for dependence, source, sink in subject.dependences.links(within_iteration=True):
         first, second = dependence.accesses or (None, None)
         if first is None or second is None:
-            is_flow = sink.items.run in runs and not dependence.is_of_cell
+            is_flow = sink.items.run in runs and dependence.cell is None
         else:
             is_flow = first.writes and not second.writes and (second.run, second.memref, second.subscripts) in chosen
         if is_flow and subject.dependences.has_pair(dependence, source, sink):

@@ -107,6 +107,27 @@ class Packed:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class Relay:
+    """Has buffers, with an element for each value in the range, for what crosses from a Sending to a Receiving."""
+
+    var: Var
+    range: Range
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Sending:
+    var: Var
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Receiving:
+    var: Var
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class By:
     step: Step
     body: Term
@@ -135,7 +156,7 @@ class Choice:
 
 
 Binder: TypeAlias = For | Unrolled | Jammed | Vector
-Storage: TypeAlias = Local | Packed
+Storage: TypeAlias = Local | Packed | Relay | Sending | Receiving
 Term: TypeAlias = Binder | Let | Storage | Apart | By | Seq | Statements | Choice
 
 

@@ -8,8 +8,8 @@ from eqloop.analysis.linear import Linear
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.analysis.values import symbols
 from eqloop.egraph.instances import Occurrence
-from eqloop.egraph.leaves import crossing_value, label_of_crossing
 from eqloop.egraph.motion import Motion
+from eqloop.egraph.relays import Crossing, crossing, crossing_obstacle
 from eqloop.egraph.source import source_range
 from eqloop.egraph.subject import Rows, Subject
 from eqloop.egraph.terms import Binder, For, Var, label
@@ -18,7 +18,10 @@ _WIDENS, _NARROWS = 0, 1
 
 
 def sloped(subject: Subject, outer: Var, inner: Var) -> Rows | str:
-    """0 if the inner range ends later as the outer index grows, and 1 if it starts later."""
+    """0 if the inner range ends later as the outer index grows, and 1 if it starts later; and by how much.
+
+    That is 0 unless the end has just one bound, and the outer loop's step is 1.
+    """
     analysis, ((loop, path), *copies) = subject.analysis, subject.loops_over(inner)
     leader, source = subject.sources(outer)[-1], subject.sources(inner)[-1]
     if copies or "Index" not in {outer.kind} & {inner.kind} or loop.range != source_range(analysis, source):
@@ -37,8 +40,24 @@ def sloped(subject: Subject, outer: Var, inner: Var) -> Rows | str:
 
     starts, ends = slopes(extent.lower), slopes(extent.upper)
     if (starts, ends) == (set(), {1}) or ((starts, ends) == ({1}, set()) and extent.step.number == 1):
-        return [(_WIDENS if ends else _NARROWS,)]
+        first, *others = extent.upper if ends else extent.lower
+        is_steady = not others and analysis.extent(leader).step.number == extent.step.number == 1
+        return [(_WIDENS if ends else _NARROWS, first.terms[index.variables()[0]] if is_steady else 0)]
     return f"the range of {source} does not have just one end, which moves on as {leader} grows"
+
+
+def _crossing(subject: Subject, outer: Var, inner: Var) -> tuple[int, list[Crossing]]:
+    """The number of the inner loop's first leaf, and what is defined ahead of that and used from there on."""
+    (strip, _), (loop, _) = subject.loops_over(outer)[0], subject.loops_over(inner)[0]
+    leaves = [leaf for leaf in subject.dependences.leaves if strip in leaf.path]
+    first = next(leaf.number for leaf in leaves if loop in leaf.path)
+    ahead, behind = ([leaf.items for leaf in leaves if (leaf.number < first) == side] for side in (True, False))
+    return first, crossing(subject.analysis.region, ahead, behind)
+
+
+def relays(subject: Subject, outer: Var, inner: Var) -> Rows:
+    """1 if a value crosses a cut in the inner loop, and else 0."""
+    return [(int(bool(_crossing(subject, outer, inner)[1])),)]
 
 
 def divisible(subject: Subject, outer: Var, inner: Var, size: int) -> str | None:
@@ -49,11 +68,9 @@ def divisible(subject: Subject, outer: Var, inner: Var, size: int) -> str | None
     passed = [x for node in (*path, loop) if isinstance(node, For) for x in subject.sources(node.var)]
     if obstacle := next(filter(None, map(regrouping_obstacle, passed)), None):
         return obstacle
-    leaves = [leaf for leaf in subject.dependences.leaves if strip in leaf.path]
-    first = next(leaf.number for leaf in leaves if loop in leaf.path)
-    ahead, behind = ([leaf.items for leaf in leaves if (leaf.number < first) == side] for side in (True, False))
-    if thing := crossing_value(subject.analysis.region, ahead, behind):
-        return label_of_crossing(thing)
+    first, things = _crossing(subject, outer, inner)
+    if obstacle := crossing_obstacle(subject.analysis.region, things, subject.sources(outer)[-1]):
+        return obstacle
 
     def is_backwards(source: Occurrence, sink: Occurrence) -> str:
         rows = source.level(strip).counter, f"{sink.level(strip).counter}b"

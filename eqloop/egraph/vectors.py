@@ -11,7 +11,7 @@ from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import symbols
 from eqloop.egraph.leaves import computed_by, items_of, leaves_of
 from eqloop.egraph.motion import Motion
-from eqloop.egraph.terms import Binder, Let, label
+from eqloop.egraph.terms import Binder, Let, Relay, label, walk
 from eqloop.loops.model import BUFFERIZE_FIRST, Cell, Declare, Yield
 from eqloop.mlir.types import LANE_TYPES, STORABLE
 
@@ -29,6 +29,8 @@ def lanes_of(analysis: RegionAnalysis, loop: Binder) -> Iterator[tuple[End, Lane
 def vector_obstacle(analysis: RegionAnalysis, loop: Binder) -> str | None:
     if analysis.portable:
         return "the target is portable, so eqloop emits no vectors"
+    if relay := next((part for part in walk(loop.body) if isinstance(part, Relay)), None):
+        return f"the buffers that %{relay.var.loops[-1]} hands values on in have no room for lanes"
     for end, lanes in lanes_of(analysis, loop):
         if lanes is None and isinstance(loop.range.step, int):
             return f"an index in {label(loop)} does not move by a constant from one iteration to the next"

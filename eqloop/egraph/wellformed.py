@@ -5,7 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from eqloop.egraph.rulebook import Rulebook
-from eqloop.egraph.terms import Binder, By, Choice, Expr, Let, Statements, Term, Var, Vector, children, mentions
+from eqloop.egraph.terms import (
+    Binder,
+    By,
+    Choice,
+    Expr,
+    Let,
+    Receiving,
+    Relay,
+    Sending,
+    Statements,
+    Term,
+    Var,
+    Vector,
+    children,
+    mentions,
+)
 from eqloop.loops.model import Region
 from eqloop.mlir.source import EqloopError
 
@@ -32,8 +47,8 @@ def _problems(term: Term, region: Region) -> Iterator[str]:
         yield f"a slice of run {term.run} that holds no statement"
     if isinstance(term, Vector) and term.lanes < 1:
         yield f"a vector of {term.lanes} lanes"
-    if isinstance(term, Binder | Let):
-        integers: list[Expr] = [term.value] if isinstance(term, Let) else [*term.range]
+    if isinstance(term, Binder | Let | Relay | Sending | Receiving):
+        integers: list[Expr] = [term.value] if isinstance(term, Let) else [*getattr(term, "range", ())]
         for leaf in (term.var, *(leaf.operands[0] for integer in integers for leaf in mentions(integer))):
             names = leaf.loops if isinstance(leaf, Var) else (leaf,)
             if not names or any(name not in region.loops for name in names):

@@ -43,8 +43,8 @@ class Memory:
         self.requirements.append(safety.needed)
         return True
 
-    def load(self, address: Address) -> Name:
-        value = self._builder.name(address.source.op.results[0].base[1:], address.type)
+    def load(self, address: Address, hint: str = "") -> Name:
+        value = self._builder.name(hint or address.source.op.results[0].base[1:], address.type)
         self._builder.add(Load(address, value))
         return value
 
@@ -57,8 +57,7 @@ class Memory:
         window = lane.windows.get(access)
         if window is not None and (inside := window.subscripts(subscripts, lane, width)) is not None:
             memref, subscripts = self._flatten(access, lane, window.buffer, inside)
-            address = address_at(self._builder, access, memref, tuple(subscripts), width, mask)
-            return replace(address, buffer=window.buffer)
+            return address_at(self._builder, access, memref, tuple(subscripts), width, mask, window.buffer)
         by_axis: dict[object, Linear] = dict(enumerate(subscripts))
         memref, subscripts = self._flatten(access, lane, self._copier.scalar(access.memref, lane), by_axis)
         analysis = self._copier.analysis
@@ -123,7 +122,7 @@ class Memory:
 def load_beside(builder: Builder, address: Address, offset: int, width: int) -> Name:
     """A vector from that far along the address's row."""
     subscripts = (*address.subscripts[:-1], address.subscripts[-1] + offset)
-    wide = replace(address_at(builder, address.source, address.memref, subscripts, width), buffer=address.buffer)
+    wide = address_at(builder, address.source, address.memref, subscripts, width, buffer=address.buffer)
     value = builder.name("row", wide.type)
     builder.add(Load(wide, value))
     return value
@@ -136,6 +135,7 @@ def address_at(
     subscripts: tuple[Linear, ...],
     width: int | None,
     mask: Name | None = None,
+    buffer: Name | None = None,
 ) -> Address:
     container = shaped(memref.type)
     assert container is not None
@@ -155,4 +155,4 @@ def address_at(
     else:
         types = (f" : {memref.type}" if width is None else f" : {memref.type}, {type_}") + location
         load = [f"{dialect}.load ", *where, types]
-    return Address(access, memref, subscripts, width or 1, type_, mask, load, where, dialect)
+    return Address(access, memref, subscripts, width or 1, type_, mask, load, where, dialect, buffer=buffer)

@@ -7,7 +7,7 @@ from functools import partial, reduce
 
 from eqloop.analysis.conditions import Below, Formula
 from eqloop.analysis.lanes import takes_whole_vectors
-from eqloop.analysis.linear import Linear
+from eqloop.analysis.linear import Linear, never_exceeds
 from eqloop.analysis.speculation import accumulates
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.code import Branch, Line, Name, Store
@@ -30,7 +30,9 @@ class Branches:
 
     def emit(self, op: Operation, lane: Lane) -> None:
         test = op.operands[0]
-        if self._vectorizer.varies(test, lane):
+        if (sure := next((x for x in (0, 1) if self._is_sure(test, x == 0, lane)), None)) is not None:
+            results = self._arm(op, sure, lane, lane.when)
+        elif self._vectorizer.varies(test, lane):
             results = self._by_lanes(op, lane)
         elif (name := self._copier.scalar(test, lane)) in self.taken:
             results = self._arm(op, 0, lane, lane.when)
@@ -40,6 +42,17 @@ class Branches:
             arms = [partial(self._arm, op, number, lane, None) for number in (0, 1)]
             results = self._branch(name, self.margin(test, lane), arms, self._analysis.is_erratic(test))
         lane.values |= zip(op.results, results, strict=True)
+
+    def _is_sure(self, test: Value, holds: bool, lane: Lane) -> bool:
+        """Whether the ranges of the loops around decide it, as they do once the edges are split off."""
+
+        def is_proven(part: Formula | Below) -> bool:
+            if isinstance(part, Below):
+                return never_exceeds(Linear(), part.margin)
+            return (all if part.needs_all else any)(map(is_proven, part.parts))
+
+        formula = None if lane.flattened else self._in_all_lanes(test, holds, lane)
+        return formula is not None and is_proven(formula)
 
     def margin(self, test: Value, lane: Lane) -> Linear | None:
         """Negative where the condition fails in the first element, if it is about indices."""
@@ -95,8 +108,10 @@ class Branches:
     def _in_all_lanes(self, test: Value, holds: bool, lane: Lane) -> Formula | None:
         """Each comparison is made in the lane where it is nearest to failing."""
         formula, piece = self._analysis.conditions.formula(test, holds), lane.piece
-        assert piece is not None
-        if formula is None or any(piece.lanes.stride(x) is None for one in formula.comparisons() for x in one[:2]):
+        if formula is None or piece is None:
+            linear = partial(self._copier.linear, lane=lane)
+            return formula and formula.mapped(lambda one: Below(linear(one.left), linear(one.right), one.or_equal))
+        if any(piece.lanes.stride(x) is None for one in formula.comparisons() for x in one[:2]):
             return None
 
         def at_worst(one: Below) -> Below:

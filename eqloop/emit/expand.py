@@ -19,10 +19,12 @@ from eqloop.emit.lanewise import first_lanes
 from eqloop.emit.locals import Locals
 from eqloop.emit.panels import COPY, Panels
 from eqloop.emit.partials import Partials, partial_of
+from eqloop.emit.relays import Relays
 from eqloop.emit.repeats import Repeats, Slots
 from eqloop.emit.skipping import Skipping
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
+from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
 
 
@@ -35,6 +37,7 @@ class Expander:
         self._repeats = Repeats(statements, self._spans, self.expand)
         self._sums = Partials(self._copier, statements.memory)
         self._skipping = Skipping(statements, self._spans, self._repeats, self.expand)
+        self._relays = Relays(statements, self._spans)
         self._locals = Locals(self._copier, statements.buffers)
         self._panels = Panels(self._copier, self._spans, statements.buffers, self.expand)
 
@@ -45,6 +48,14 @@ class Expander:
                 self._statements.vectorizer.fill(lane.filling, lane)
         elif isinstance(term, terms.Local):
             self.expand(term.body, self._locals.enter(term, lanes))
+        elif isinstance(term, terms.Relay):
+            self.expand(term.body, [self._relays.enter(term, lane) for lane in lanes])
+        elif isinstance(term, terms.Receiving):
+            self.expand(term.body, [self._relays.receive(term, lane) for lane in lanes])
+        elif isinstance(term, terms.Sending):
+            self.expand(term.body, inside := [lane.child() for lane in lanes])
+            for lane in inside:
+                self._relays.send(term, lane)
         elif isinstance(term, terms.Packed):
             # A copy made for all the lanes at once would miss what an earlier one stores.
             for group in [lanes] if lanes[0].piece else [[lane] for lane in lanes]:
@@ -119,7 +130,7 @@ class Expander:
         groups: dict[Span, list[Lane]] = {}
         for lane in lanes:
             groups.setdefault(self._spans.of(term.var, term.range, lane), []).append(lane)
-        if self._spans.loop(term.var).parallel and lanes[0].filling is None:
+        if _forks(self._spans.loop(term.var), lanes[0]):
             for group in self._repeats.agreeing(term, lanes):
                 self._by_cases(term, group, lambda group=group: self._repeats.parallel(term, group))  # type: ignore[misc]
         elif len(groups) == 1:
@@ -216,3 +227,9 @@ class Expander:
         results: list[Name] = self._repeats.fresh(slots)
         slots.values = list(results)
         self._builder.add(Branch(header, "affine", arms, results, test))
+
+
+def _forks(loop: Loop, lane: Lane) -> bool:
+    """Whether it is emitted as a parallel loop. One that has come to lie inside another runs on that one's thread."""
+    is_nested_as_written = all(op is not loop.op and op in loop.op.ancestors() for op in lane.forks)
+    return loop.parallel and lane.filling is None and (is_nested_as_written or loop.reduces)

@@ -46,6 +46,8 @@ def _dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level
         index.low, index.high = extent.signed_interval
     if counts or extent.ordered:
         index.at_least, index.at_most = _operands(lower, "max"), [bound - 1 for bound in _operands(upper, "min")]
+        if var.kind == "Blocks" and direct:
+            index.at_most = [span.first + (span.trips - 1) * span.step, *index.at_most]
         index.divisor = math.gcd(range_.first.divisor, range_.step.divisor) or 1
         index.steps = (range_.first, range_.step.constant) if range_.step.number else None
     own = Linear(0, {index: 1})

@@ -15,7 +15,7 @@ from eqloop.egraph.motion import Motion
 from eqloop.egraph.terms import Binder, Let, Var
 from eqloop.emit.code import Name
 from eqloop.loops.model import Cell, Loop
-from eqloop.mlir.ir import Value
+from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.source import EqloopError
 
 
@@ -43,6 +43,14 @@ class Partial(NamedTuple):
     order: Cell | None  # of a record: the one that tells which of two equal terms came first
 
 
+class Relayed(NamedTuple):
+    """The range of a Relay, and its buffers."""
+
+    first: Linear
+    step: Linear
+    buffers: dict[Value | Cell, Name]
+
+
 class Window(Protocol):
     """A buffer that stands in for part of an array."""
 
@@ -68,12 +76,14 @@ class Lane:
     windows: Mapping[Access, Window] = field(default_factory=dict)
     position: Linear = field(default_factory=Linear)  # in its vector, if the lane is one element
     filling: Access | None = None  # the lane only copies what this load reads into its window
+    relays: Mapping[Var, Relayed] = field(default_factory=dict)
+    forks: tuple[Operation, ...] = ()  # the parallel loops around it, by the ops that they come from
     values: dict[Value | Var, Name | Linear] = field(default_factory=dict)
     cells: dict[Cell, Name | None] = field(default_factory=dict)  # None: a reduction with no term yet
 
     def child(self) -> Lane:
         inherited = self.flattened, self.copy, self.when, self.partials, self.part, self.windows, self.position
-        return Lane(self, self.piece, *inherited, self.filling)
+        return Lane(self, self.piece, *inherited, self.filling, self.relays, self.forks)
 
     def inside(self, node: Binder | Let) -> Lane:
         child = self.child()

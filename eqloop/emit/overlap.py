@@ -28,7 +28,7 @@ class Overlap:
         one, other = first.source, second.source
         if first.buffer is not second.buffer:
             return False
-        if one.base is not other.base:
+        if first.buffer is None and one.base is not other.base:
             return not self._trusted(one.base, other.base)
         if first.memref is not second.memref:
             # Each copy of an allocation is a buffer of its own.

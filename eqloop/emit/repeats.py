@@ -8,6 +8,7 @@ from eqloop.analysis.hazards import faults_when_counted
 from eqloop.analysis.reductions import combiner_of
 from eqloop.egraph import terms
 from eqloop.egraph.leaves import end_of, items_of
+from eqloop.egraph.relays import received
 from eqloop.egraph.terms import For, Jammed, Let, Term, mentions
 from eqloop.emit.code import Carried, Dimension, Line, Name, Repeat, Text, commas
 from eqloop.emit.headers import dimension, has_iteration, parallel_header, sequential_header
@@ -26,6 +27,8 @@ class Slots:
         leaves = dict.fromkeys(part for part in terms.walk(term) if isinstance(part, terms.Statements))
         ends = [item for leaf in leaves for item in items_of(end_of(leaf, region))[-2:]]
         declared = {cell for statement in ends if isinstance(statement, Declare) for cell in statement.cells}
+        receiving = (part for part in terms.walk(term) if isinstance(part, terms.Receiving))
+        declared.update(thing for part in receiving for thing in received(region, part) if isinstance(thing, Cell))
         assigned = [cell for statement in ends if isinstance(statement, Yield) for cell in statement.cells]
         # In the order of the loop that carries them, so that its results can keep their names.
         ordered = [cell for loop in region.loops.values() for cell in loop.cells if cell in assigned]
@@ -126,6 +129,8 @@ class Repeats:
                 inside = (
                     self._bind(part, dimensions[part], inside) if isinstance(part, For) else self.enter(part, inside)
                 )
+            for lane in inside:
+                lane.forks = (*lane.forks, loop.op)
             self._expand(band[-1].body, inside)
             reduced = [(name, combiner_of(cell)) for name, (_, cell) in zip(slots.names, slots.keys, strict=True)]
             if ending := self._ending(loop, slots, inside[0]):

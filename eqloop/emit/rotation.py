@@ -87,7 +87,5 @@ class Rotation:
         old = self._at(load.address, maximum(*self._loop.dimensions[0].lower))
         ahead.affine_accesses = old.dialect == "affine"
         value = ahead.name(load.value.hint, load.value.type)
-        ahead.add(
-            Load(replace(address_at(ahead, old.source, old.memref, old.subscripts, None), buffer=old.buffer), value)
-        )
+        ahead.add(Load(address_at(ahead, old.source, old.memref, old.subscripts, None, buffer=old.buffer), value))
         return value

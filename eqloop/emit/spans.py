@@ -69,7 +69,7 @@ class Spans:
         kind, (first, *rest) = expression
         if isinstance(first, Var) and rest:
             there = lane.child()
-            self.bind(first, self.integer(rest[0], lane), there)
+            there.values[first] = there.values[self.loop(first).header.index] = self.integer(rest[0], lane)
             return self.integer(rest[1], there)
         if isinstance(first, Var):
             found = lane.find(first)

@@ -18,6 +18,7 @@ from eqloop.mlir.source import Place
 
 LOADS = ("memref.load", "affine.load")
 STORES = ("memref.store", "affine.store")
+BY_ITEM = 2**19  # rules/buffered-fission.egg adds this to the number of an item
 BUFFERIZE_FIRST = "eqloop optimizes loops on memrefs, so bufferize first, as with mlir-opt --one-shot-bufferize"
 _OFFLOADING = (
     *("gpu.module", "gpu.func", "gpu.launch", "spirv.module"),
@@ -78,9 +79,11 @@ class Run:
         return [range(*pair) for pair in pairwise([0, *ends, len(self.items)])]
 
     def positions(self, first: int = 1, last: int = sys.maxsize) -> range:
-        """Of the items in these statements, which are numbered from 1."""
-        chosen = self.statements[first - 1 : last]
-        return range(chosen[0].start, chosen[-1].stop) if chosen else range(0)
+        """Of the items in these statements, which are numbered from 1. `BY_ITEM + k` is the kth item instead."""
+        chosen = self.statements[0 if first > BY_ITEM else first - 1 : last]
+        start = first - BY_ITEM - 1 if first > BY_ITEM else chosen[0].start if chosen else 0
+        stop = min(last - BY_ITEM, len(self.items)) if last > BY_ITEM else chosen[-1].stop if chosen else 0
+        return range(start, stop) if chosen and start < stop else range(0)
 
 
 @dataclass(eq=False)
@@ -209,6 +212,13 @@ class Region:
         """Whether the normal form has changed its text."""
         spans = self.module.source.rewrites if isinstance(self.module.source, Derived) else ()
         return any(span.start <= op.start < span.end for span in spans for op in self.ops)
+
+    @cached_property
+    def copies(self) -> dict[Loop, Operation]:
+        """The nests that the user's file has as a memref.copy, each with that op."""
+        spans = self.module.source.rewrites if isinstance(self.module.source, Derived) else ()
+        spans = tuple(span for span in spans if span.original.name == "memref.copy")
+        return {nest: x.original for nest in self.nests for x in spans if x.start <= nest.op.start < x.end}
 
     @property
     def device(self) -> Operation | None:

@@ -23,7 +23,7 @@ def template(source: Source, op: Operation, start: int, end: int) -> Iterator[st
 def indent_step(source: Source, loop: Operation) -> str:
     """One step of the file's own indentation."""
     outer = source.indentation(loop.start)
-    inner = source.indentation(loop.body.operations[0].start) if loop.body.operations else ""
+    inner = source.indentation(loop.body.operations[0].start) if loop.regions and loop.body.operations else ""
     return inner[len(outer) :] if inner.startswith(outer) and inner != outer else "  "
 
 

@@ -85,3 +85,15 @@ def _split_at_comma(text: str) -> tuple[str, str]:
             return text[: mark.start()].strip(), text[mark.end() :].strip()
         depth += (mark[0] == "<") - (mark[0] == ">")
     return text.strip(), ""
+
+
+def is_contiguous(type_: str | None) -> bool:
+    """Whether the type alone shows that a memref's elements follow each other in order, without gaps."""
+    memref, reach = shaped(type_), 1
+    if memref is None or memref.layout != "strided":
+        return memref is not None and memref.layout == "identity"
+    for size, stride in reversed(list(zip(memref.shape, memref.strides, strict=False))):
+        if size is None or (size != 1 and stride != reach):
+            return False
+        reach *= size
+    return True

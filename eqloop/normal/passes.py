@@ -12,6 +12,7 @@ from eqloop.mlir.reader import read
 from eqloop.mlir.templates import indent_step
 from eqloop.normal.calls import Inlining
 from eqloop.normal.complex_parts import ComplexParts
+from eqloop.normal.copies import Copies
 from eqloop.normal.handed_on import HandedOn
 from eqloop.normal.privatization import Privatization
 from eqloop.normal.promotion import Promotion
@@ -19,7 +20,7 @@ from eqloop.normal.rewriter import Line, Round
 from eqloop.normal.sinking import Sinking
 from eqloop.normal.unrolling import Unrolling
 
-_PASSES = (Inlining, HandedOn, Unrolling, Promotion, Privatization, ComplexParts, Sinking)
+_PASSES = (Copies, Inlining, HandedOn, Unrolling, Promotion, Privatization, ComplexParts, Sinking)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Nest:
 
 
 def normal_form(module: Module, loops: Sequence[Operation], kept: Set[Operation]) -> tuple[Module, list[Nest]]:
-    """Of these loop ops, but for those `kept`. They are in source order, and none lies inside another."""
+    """Of these loop ops and copies, but for those `kept`. They are in source order, and none lies inside another."""
     nests = [Nest(op, Rewrite(op.start, op.end, op)) for op in loops]
     for kind in _PASSES:
         round_ = Round(module)

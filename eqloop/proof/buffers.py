@@ -40,9 +40,9 @@ class Buffers:
                 pairs = source.pairs(sink, flow).intersect_params(self._sizes)
                 if self._home(store, source) is not home and not pairs.is_empty():
                     raise RefutedError(elsewhere)
-                if home in source.scope.stored and not pairs.is_subset(_within(home, source, sink, pairs)):
+                if home in source.scope.stored and not pairs.is_subset(within(home, source, sink, pairs)):
                     raise RefutedError(elsewhere)
-                if any(not _within(copy, source, sink, pairs).is_empty() for copy in copies):
+                if any(not within(copy, source, sink, pairs).is_empty() for copy in copies):
                     raise RefutedError(stale)
 
     def _home(self, access: Access, occurrence: Occurrence) -> Stored | None:
@@ -57,7 +57,7 @@ class Buffers:
         return [x for x in around if isinstance(x.node, Packed) and load in chosen_bits(x.node.mask, loads)]
 
 
-def _within(stored: Stored, source: Occurrence, sink: Occurrence, pairs: isl.Relation) -> isl.Relation:
+def within(stored: Stored, source: Occurrence, sink: Occurrence, pairs: isl.Relation) -> isl.Relation:
     """The pairs that lie in one run of its body."""
     for level in (level for level in stored.outer if level.counter):
         pairs = isl.moving(pairs, source.positions(sink, level.counter), 0)

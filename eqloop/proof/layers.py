@@ -8,7 +8,22 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from eqloop.egraph.terms import Apart, By, Statements, Storage, Term, Vector, children, map_children, plain, walk
+from eqloop.egraph.terms import (
+    Apart,
+    By,
+    Local,
+    Packed,
+    Receiving,
+    Sending,
+    Statements,
+    Storage,
+    Term,
+    Vector,
+    children,
+    map_children,
+    plain,
+    walk,
+)
 
 
 class Layer(NamedTuple):
@@ -20,7 +35,7 @@ def top_layer(term: Term) -> Layer:
     undone: dict[By, None] = {}
 
     def without_steps(part: Term) -> Term:
-        if isinstance(part, By) and _buffers(part.before) == _buffers(part.body):
+        if isinstance(part, By) and _buffers(part.before) == _buffers(part.body) and not _has_relay_end(part):
             undone[part] = None
             return plain(part.before)
         return map_children(part, without_steps)
@@ -33,9 +48,15 @@ def top_layer(term: Term) -> Layer:
     return Layer(without_steps(term), list(undone))
 
 
+def _has_relay_end(term: Term) -> bool:
+    """The two ends of a relay have to be proven together."""
+    return any(isinstance(part, Sending | Receiving) for part in walk(term))
+
+
 def _buffers(term: Term, around: tuple[object, ...] = ()) -> set[tuple[object, ...]]:
-    """Each leaf that lies in a Local or a Packed, with those around it."""
+    """Each leaf that lies in terms that have buffers, with those around it."""
     if isinstance(term, Statements):
         return {(term, *around)} if around else set()
-    inside = (*around, type(term), term.mask) if isinstance(term, Storage) else around
+    about = (term.mask if isinstance(term, Local | Packed) else term.var,) if isinstance(term, Storage) else ()
+    inside = (*around, type(term), *about) if about else around
     return {found for child in children(term) for found in _buffers(child, inside)}

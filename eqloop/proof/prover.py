@@ -23,6 +23,7 @@ from eqloop.proof.coverage import Coverage, domain
 from eqloop.proof.forms import check_forms
 from eqloop.proof.layers import top_layer
 from eqloop.proof.order import Order
+from eqloop.proof.relays import Relays
 from eqloop.proof.scopes import check_scopes
 from eqloop.proof.witnesses import RefutedError, witness
 
@@ -137,6 +138,7 @@ class _Prover:
                 coverage.check(run, own)
         if any(one.scope.stored for one in occurrences):
             Buffers(self._analysis, self._dependences, sizes).check(occurrences)
+            Relays(self._analysis, self._dependences, sizes).check(occurrences)
         if not self._is_checked:
             # A variant that keeps the source's whole order keeps every dependence, whatever those are.
             with suppress(RefutedError):

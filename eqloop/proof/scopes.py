@@ -10,6 +10,7 @@ from eqloop.egraph.leaves import items_of
 from eqloop.egraph.source import variable
 from eqloop.egraph.terms import Vector
 from eqloop.loops.model import Loop, Region, Run
+from eqloop.proof.relays import receiver
 from eqloop.proof.witnesses import RefutedError
 
 
@@ -20,10 +21,11 @@ def check_scopes(
         _check_binders(use, outer)
         for thing in dict.fromkeys(x for item in items_of(use.items) for x in region.needs(item)):
             run, position = region.definitions.get(thing, (None, 0))
-            if run is None or run not in runs:
+            if run is None or run not in runs or receiver(region, use, thing):
                 continue
             earlier = (one for one in reversed(occurrences[: use.number + 1]) if one.items.run is run)
             visible = (x for x in earlier if len(x.shared_levels(use)) == len(x.scope.levels))
+            visible = (x for x in visible if x.scope.stored == use.scope.stored[: len(x.scope.stored)])
             definition = next((x for x in visible if position in x.items.positions), None)
             indices = [variable(loop) for loop in run.loop.path]
             if definition is None or any(definition.scope.values[x] != use.scope.values.get(x) for x in indices):

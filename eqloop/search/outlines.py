@@ -61,7 +61,7 @@ def pays(search: Saturator, joined: Term) -> bool:
 
 
 def split(search: Saturator, start: Outline) -> Outline | None:
-    outline = _furthest(search, "splitting", search.suggestions, start) if _has_inner_loops(search) else start
+    outline = _furthest(search, "splitting", search.suggestions, start)
     return outline if outline.steps != start.steps else None
 
 

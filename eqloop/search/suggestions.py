@@ -16,8 +16,9 @@ from eqloop.egraph.terms import Var
 from eqloop.egraph.vectors import widest_bits
 from eqloop.loops.model import Loop
 from eqloop.loops.regions import MOST_GROUPED
+from eqloop.search.cuts import buffered_cuts, crossings, edges
 from eqloop.search.products import Product
-from eqloop.search.sweeps import crossings, strip_size, time_tiles, wavefronts
+from eqloop.search.sweeps import strip_size, time_tiles, wavefronts
 
 COPIES = (2, 3, 4, 5, 6, 8, 12, 16)
 VECTOR_COUNTS = (1, 2, 3, 4, 6, 8, 12)
@@ -107,7 +108,8 @@ class Suggestions:
         head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
 
         def passes(other: Loop) -> bool:
-            return not any(self.facts.of_source(fact, other, loop) for fact in ("Fixed", "Permutable"))
+            is_in_reach = not all(self.facts.of_source(fact, other, loop) for fact in ("Fixed", "Sloped"))
+            return is_in_reach and not self.facts.of_source("Permutable", other, loop)
 
         if len(outer.loops) == len(tiled.loops) == 1 and head in loop.path[:-1] and passes(head):
             around = head.parent
@@ -129,6 +131,12 @@ class Suggestions:
 
     def _crossing(self, subject: Subject, outer: Var, inner: Var) -> Iterator[tuple[int]]:
         yield from ((x,) for x in crossings(self.facts, subject.sources(outer)[-1], subject.sources(inner)[-1]))
+
+    def _edges(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        return edges(self.facts, subject.sources(var)[-1])
+
+    def _buffered_cut(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        return buffered_cuts(self.facts, subject.sources(var)[-1])
 
     def _strip_size(self, subject: Subject, outer: Var, inner: Var) -> Iterator[tuple[int]]:
         (loop, _), size = subject.loops_over(outer)[0], strip_size(subject.analysis, subject.term, self.target)
@@ -178,6 +186,8 @@ _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
     "TileSize": Suggestions._tile_sizes,
     "LeastShift": Suggestions._least_shift,
     "Crossing": Suggestions._crossing,
+    "Edges": Suggestions._edges,
+    "BufferedCut": Suggestions._buffered_cut,
     "StripSize": Suggestions._strip_size,
     "Wavefront": Suggestions._wavefront,
     "TimeTile": Suggestions._time_tile,

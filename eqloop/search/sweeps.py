@@ -1,10 +1,9 @@
-"""Where splitting or skewing a sweep may pay, and with which sizes. It only proposes."""
+"""Where skewing a sweep may pay, and the sizes of strips and tiles. It only proposes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import product
 
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.cost.rough.model import RoughModel
@@ -14,28 +13,12 @@ from eqloop.egraph.slopes import slant_of
 from eqloop.egraph.subject import Subject
 from eqloop.egraph.terms import Binder, For, Term, Var, walk
 from eqloop.egraph.vectors import widest_bits
-from eqloop.loops.model import Loop
 
 _SHORTEST_STRIP = 8
 _ROWS, _MOST_ROWS = 12, 16  # of a wavefront; each is a stream of its own
 _MOST_STEPS = 64  # in a tile; by then, little is left of the traffic from outside it
 _LEAST_WINDOW = 4  # slopes; that much of each window was last touched a whole tile ago
 _SHARE_OF_A_CACHE, _SHARE_OF_THE_LAST = 0.6, 0.25
-
-
-def crossings(facts: Facts, outer: Loop, inner: Loop) -> Iterator[int]:
-    """The offsets from the outer index at which an innermost loop stores what all its iterations read."""
-    analysis = facts.analysis
-    if inner.inner or outer in analysis.variation.of_range(inner) or facts.of_source("Lockstep", inner) is None:
-        return
-    accesses = [x for run in inner.runs for x in analysis.effects.by_run.get(run, ()) if x.plain]
-    distance = analysis.bounds.exact(outer.header.index) - analysis.bounds.exact(inner.header.index)
-    for store, load in product(accesses, repeat=2):
-        if store.writes and store.memref is load.memref and inner not in analysis.variation.of_address(load):
-            offsets = (
-                (y - x - distance).number for x, y in zip(store.subscripts or (), load.subscripts or (), strict=True)
-            )
-            yield from (offset for offset in offsets if offset is not None and offset >= 0)
 
 
 def _lanes(analysis: RegionAnalysis, term: Term, target: Target) -> int:

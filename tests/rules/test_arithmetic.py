@@ -1,6 +1,7 @@
 import pytest
 from egglog.bindings import EggSmolError
 
+from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import Engine
 from eqloop.egraph.rulebook import built_in_rules
 
@@ -13,7 +14,8 @@ def follows():
     engine = Engine(built_in_rules())
 
     def check(term, fact):
-        engine.run("(push)", *GIVEN, term, "(run 10)")
+        engine.push(Agenda())
+        engine.run(*GIVEN, term, "(run active 10)")
         try:
             engine.run(f"(check {fact.format(term)})")
         except EggSmolError as error:

@@ -40,7 +40,7 @@ def test_only_a_short_loop_is_tried_whole():
 
 
 @pytest.mark.parametrize("target", ["avx2", "avx512"])
-@pytest.mark.parametrize("name", ["unroll-and-jam", "vectorize", "interchange"])
+@pytest.mark.parametrize("name", ["unroll-and-jam", "vectorize", "pack"])
 def test_a_renamed_copy_of_a_rule_gives_the_same_output(name, target):
     copy = Source((ROOT / "rules" / f"{name}.egg").read_text().replace(f'"{name}"', '"a-copy"'), "copy.egg")
     others = [other for other in built_in_rules().names if other != name]

@@ -18,8 +18,9 @@ from eqloop.check.rules.variants import NODE_LIMIT, Recipe, is_small, random_var
 from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import Saturation, engine_for
 from eqloop.egraph.facts import Facts
+from eqloop.egraph.outline import Outline
 from eqloop.egraph.rulebook import Rulebook
-from eqloop.egraph.rules import Rule
+from eqloop.egraph.rules import OUTLINING, Rule
 from eqloop.egraph.terms import Step, Term, steps_of
 from eqloop.emit.style import Style
 from eqloop.proof.prover import prove
@@ -29,6 +30,7 @@ _INPUTS = 16
 _VARIANTS = 4
 _AFTER_OTHERS = 0.25  # how often a rule is tried on the loops that other rules have made
 _NEAR_MISS = 0.1
+_MOST_OUTLINED = 6
 _STYLES = (
     *[Style()] * 4,
     Style(assume_no_alias=True),
@@ -123,6 +125,24 @@ class Campaign:
                 recipe = Recipe(rulebook, steps, style)
                 with _blaming(subject, recipe):
                     recipe.check_replay(subject, text)
+
+    def try_outlines(self, subject: Subject | None = None) -> None:
+        """Steps that are settled one after another, and others on top of those, as a schedule takes them."""
+        random, rulebook = self._random, self._rulebook
+        subject = subject or self._generated(random.choice([name for name, x in LEANINGS.items() if "kernel" in x]))
+        self.row.programs += 1
+        if (facts := subject.facts) is None:
+            return
+        outlining = [x for x in rulebook.rules if not set(rulebook.stages[x.family]).isdisjoint(OUTLINING)]
+        outline = Outline(facts.source, facts.source)
+        for rules in (*[outlining] * random.randint(1, _MOST_OUTLINED), rulebook.rules):
+            offered = mixed_steps(random, facts.region, outline.loops, rules, 3)
+            root = self._saturate(facts, Agenda(offered, outline=outline)).root
+            drawn = (random_variant(root, random, 1 if rules is outlining else 4) for _ in range(_VARIANTS))
+            outline = Outline.of(facts.source, max(drawn, key=lambda variant: len(steps_of(variant))))
+        variant = Recipe(rulebook, outline.steps, Style()).variant(subject)
+        self.row.fired += len(steps_of(variant))
+        self._check(subject, variant, random.choice(_STYLES))
 
     def try_claims(self) -> None:
         self.row.programs += 1

@@ -18,9 +18,9 @@ from eqloop.egraph.rulebook import Rulebook, built_in_rules, rulebook_with
 from eqloop.egraph.rules import Rule
 from eqloop.mlir.source import EqloopError, Source
 
-DEFAULT_EXAMPLES = 4000
+DEFAULT_EXAMPLES = 5000
 # Shares of the cases. A built-in rule has one.
-_USERS_SHARES, _COMPOSITION_SHARES, _ANALYSIS_SHARES = 4, 7, 2
+_USERS_SHARES, _COMPOSITION_SHARES, _ANALYSIS_SHARES = 4, 5, 2
 _BARREN_PROGRAMS = 300  # in a row without a case, after which a rule is given up
 _PATIENCE_WITH_MUTANTS = 10  # they differ from their rules on few programs
 _CASES_OF_A_MUTANT = 20_000
@@ -77,7 +77,7 @@ def _checks(
     book: Rulebook, chosen: list[Rule], given: Sequence[Subject], everything: bool, examples: int, seed: int
 ) -> Iterator[_Task]:
     shares = [_USERS_SHARES if rule.family in book.loaded_names else 1 for rule in chosen]
-    total = sum(shares) + (_COMPOSITION_SHARES + 2 * _ANALYSIS_SHARES) * everything
+    total = sum(shares) + (2 * _COMPOSITION_SHARES + 2 * _ANALYSIS_SHARES) * everything
     for rule, share in zip(chosen, shares, strict=True):
         campaign = Campaign(Row(rule.name), book.alone(rule), seed)
         yield _Task(
@@ -87,6 +87,8 @@ def _checks(
         return
     mixed, claims = Campaign(Row("compositions"), book, seed), Campaign(Row("analyses"), book, seed)
     yield _Task(mixed.row, _repeat(mixed.row, mixed.try_compositions, examples * _COMPOSITION_SHARES / total, given))
+    built = Campaign(Row("outlines"), book, seed)
+    yield _Task(built.row, _repeat(built.row, built.try_outlines, examples * _COMPOSITION_SHARES / total, given))
     yield _Task(claims.row, _repeat(claims.row, claims.try_claims, examples * _ANALYSIS_SHARES / total))
     normal = Campaign(Row("normal form"), book, seed)
     yield _Task(normal.row, _repeat(normal.row, normal.try_normal_form, examples * _ANALYSIS_SHARES / total, given))

@@ -18,6 +18,7 @@ _NUMBERS = {
     "VECTORS": (1, 1, 2),
     "SIZE": _FACTORS,
     "STATEMENT": (2, 2, 3),
+    "OP": (2, 2, 3, 3, 4, 5, 6),
 }
 _LONGEST_WHOLE_LOOP = 9
 
@@ -57,6 +58,8 @@ def _signatures(rule: Rule) -> list[tuple[str, ...]]:
 
 
 def _values(random: Random, kind: str, position: Position) -> Sequence[int | str]:
+    if kind == "SIZE" and isinstance(trips := position.loop.range.trips, int) and trips > 1 and random.random() < 0.3:
+        return [min(trips, _LONGEST_WHOLE_LOOP)]
     if kind in _NUMBERS:
         return [random.choice(_NUMBERS[kind])]
     own: dict[str, Sequence[int | str]] = {

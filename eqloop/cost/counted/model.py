@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cache, cached_property
+from statistics import fmean
 
 from eqloop.analysis.aliasing import Aliasing, Apart
 from eqloop.analysis.region_analysis import RegionAnalysis
@@ -18,6 +20,9 @@ from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
 from eqloop.emit.code import Name, Node
 from eqloop.emit.replacement import Replacement, source_code
+from eqloop.mlir.types import is_contiguous
+
+_CYCLES_FOR_A_COPIED_ELEMENT = 12
 
 
 class CountedModel:
@@ -51,4 +56,12 @@ class CountedModel:
         demands = {loop: demand_of(loop, traffic.fetches[loop], target) for loop in loops}
         for array, (loop, touched) in traffic.touched.items():
             demands[loop].fresh_pages += 0 if isinstance(array, Name) else fresh_pages(array, touched, region)
+        demands[root].mix.serial += 0 if replacements else self._library_cycles()
         return list(demands.values())
+
+    def _library_cycles(self) -> float:
+        """MLIR lowers a copy that is not contiguous to a call, which moves one element at a time."""
+        copies = self._analysis.region.copies.items()
+        slow = [nest for nest, op in copies if not all(is_contiguous(value.type) for value in op.operands)]
+        counts = (math.prod(fmean(self._sizes.trips[x.name]) for x in (nest, *nest.inner)) for nest in slow)
+        return _CYCLES_FOR_A_COPIED_ELEMENT * math.fsum(counts)

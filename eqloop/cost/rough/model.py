@@ -33,7 +33,6 @@ from eqloop.egraph.terms import (
     Packed,
     Seq,
     Statements,
-    Storage,
     Term,
     Var,
     Vector,
@@ -137,7 +136,7 @@ class RoughModel:
         elif isinstance(term, Let):
             inside = context._replace(bindings=context.bindings + self._binding(term))
             self._walk(term.body, inside, times, copies, left_over, bill)
-        elif isinstance(term, Storage):
+        elif isinstance(term, Local | Packed):
             inside = context._replace(buffered=context.buffered.plus(self._buffered(term)))
             self._walk(term.body, inside, times, copies, left_over, bill)
         elif not isinstance(term, Binder):
@@ -236,7 +235,7 @@ class RoughModel:
     def _in_context(self, reach: Reach, context: Context) -> Reach:
         return self._scaled(_bound(reach, context.bindings, context.buffered), _lanes(context))
 
-    def _buffered(self, term: Storage) -> Buffered:
+    def _buffered(self, term: Local | Packed) -> Buffered:
         if isinstance(term, Packed):
             return Buffered(loads=frozenset(chosen_bits(term.mask, self._analysis.loads)))
         return self._rows(term.mask, term.written)
@@ -260,7 +259,7 @@ class RoughModel:
                 reach: Reach = ((Body(term), ()),)
             elif isinstance(term, Let):
                 reach = _bound(self._reach(term.body), self._binding(term), Buffered())
-            elif isinstance(term, Storage):
+            elif isinstance(term, Local | Packed):
                 reach = _bound(self._reach(term.body), (), self._buffered(term))
             elif isinstance(term, By):
                 reach = self._reach(term.before)

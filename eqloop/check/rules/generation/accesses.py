@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from eqloop.check.rules.generation.writer import Buffer, Index, Scope, Writer, applied, inlined
@@ -72,6 +73,11 @@ def _computed(writer: Writer, subscript: _Subscript) -> str:
 
 def draw_element(writer: Writer, scope: Scope, buffer: Buffer) -> Element:
     return _element(writer, buffer, [_subscript(writer, scope, buffer, axis) for axis in range(buffer.rank)])
+
+
+def element_at(writer: Writer, buffer: Buffer, places: Sequence[tuple[Index | None, int]]) -> Element:
+    """On each axis an index, if any, and an offset."""
+    return _element(writer, buffer, [_Subscript(((index, 1),) if index else (), offset) for index, offset in places])
 
 
 def neighbouring_elements(writer: Writer, scope: Scope) -> list[Element]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from eqloop.check.interpreter import Argument, Array
+from eqloop.check.rules.generation.kernels import Kernel
 from eqloop.check.rules.generation.loops import Typed, write_loop, write_sibling
 from eqloop.check.rules.generation.profiles import Profile
 from eqloop.check.rules.generation.ranges import draw_extremes
@@ -103,7 +104,15 @@ def _buffer(writer: Writer, name: str, rank: int) -> Buffer:
 
 def generate(random: Random, profile: Profile) -> Sample:
     """One function, with one nest or with a few that follow each other."""
-    writer, full = Writer(random, profile), min(profile.depth, 3)
+    writer = Writer(random, profile)
+    if profile.kernel:
+        getattr(Kernel(writer, [_buffer(writer, name, 2) for name in ("%A", "%B", "%C")]), profile.kernel)()
+    return _function(writer, [] if profile.kernel else _nests(writer))
+
+
+def _nests(writer: Writer) -> list[Typed]:
+    """Gives what the function returns."""
+    random, profile, full = writer.random, writer.profile, min(writer.profile.depth, 3)
     ranks = [full if profile.dense or writer.chance(0.6) else random.randint(1, full) for _ in range(3)]
     buffers = [_buffer(writer, name, rank) for name, rank in zip(("%A", "%B", "%C"), ranks, strict=True)]
     if not profile.dense and not buffers[0].pitch and writer.chance(profile.layouts / 3):
@@ -118,6 +127,10 @@ def generate(random: Random, profile: Profile) -> Sample:
     if scope.variables and writer.chance(0.5):
         read_variable(writer, scope)
         results.append(Typed(scope.values[-1], writer.element))
+    return results
+
+
+def _function(writer: Writer, results: list[Typed]) -> Sample:
     types = ", ".join(result.type for result in results)
     writer.line("return" + f" {', '.join(result.name for result in results)} : {types}" * bool(results))
     parameters = ", ".join(f"{name}: {type_}" for name, type_ in writer.parameters.items())
@@ -126,4 +139,4 @@ def generate(random: Random, profile: Profile) -> Sample:
         *writer.prelude,
         *writer.lines,
     ]
-    return Sample("\n".join([*lines, "}", *writer.functions, ""]), writer.parameters, profile.dense)
+    return Sample("\n".join([*lines, "}", *writer.functions, ""]), writer.parameters, writer.profile.dense)

@@ -39,11 +39,13 @@ class Profile:
     layouts: float
     generic: float
     dense: bool  # every loop covers a whole axis
+    kernel: str = ""  # the shape of kernels.py that it has, if any
 
 
 _HUGE = {"affine": (1,), "extreme": (0.7,), "huge": (1,), "carried": (0,), "opaque": (0,), "dense": (False,)}
 _PLAIN = {"opaque": (0, 0, 0, 0, 0.2), "extreme": (0, 0, 0, 0, 0.4)}
 _SIMPLE = {**_PLAIN, "depth": (1, 2, 2, 3), "parallel": (0, 0, 0, 0.3), "carried": (0, 0, 0.4), "dense": (False,)}
+_KERNEL = {"affine": (0, 1), "flat": (0,), "dense": (False,), "layouts": (0, 0, 0, 0.6)}
 # Shapes of program that some rules need. Every list also has values at which their side conditions fail.
 LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "anything": {},
@@ -92,6 +94,10 @@ LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "parallel siblings": {"depth": (1, 1, 2), "siblings": (1,), "parallel": (1,), "carried": (0, 0, 0.5), **_PLAIN},
     "huge siblings": {"depth": (1,), "siblings": (1,), "parallel": (0,), "in_place": (0,), **_HUGE},
     "long": {"depth": (1, 1, 2), "long": (0.7,), "run_time": (0, 0, 0.5), "extreme": (0,), "dense": (False,)},
+    "sweeps": {"kernel": ("sweeps",), **_KERNEL},
+    "triangles": {"kernel": ("triangle",), "triangular": (0.8, 1), "in_place": (0, 0.5, 1), **_KERNEL},
+    "products": {"kernel": ("triangle",), "triangular": (0,), "in_place": (0, 0.3, 0.7), **_KERNEL},
+    "layers": {"kernel": ("layers",), **_KERNEL},
     "huge steps": {"depth": (1, 2, 2), "imperfect": (0,), "parallel": (0, 0, 1), **_HUGE},
 }
 
