@@ -1,20 +1,15 @@
-"""The process of the `eqloop` command, with the shortcuts that only a process of its own may take."""
+"""The process of the `eqloop` command."""
 
 import gc
 import sys
-from importlib.util import find_spec, module_from_spec
 
 from eqloop.cli.main import main
 from eqloop.cli.process import Terminated, standard_streams, unwinding_on_signals
+from eqloop.driver.shortcuts import take_shortcuts
 
 
 def start() -> int:
-    # Only egglog's bindings are used. Running the package would also build its DSL and load a code formatter,
-    # which takes longer than most searches.
-    if package := find_spec("egglog"):
-        sys.modules.setdefault("egglog", module_from_spec(package))
-    # A search builds many lasting objects and little garbage, so frequent collections only rescan them.
-    gc.set_threshold(100_000)
+    take_shortcuts()
     try:
         with standard_streams(), unwinding_on_signals():
             status = main()

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from itertools import combinations
 
 from eqloop.analysis.linear import Atom, Compound, Linear
+from eqloop.analysis.poison import may_be_poison
 from eqloop.analysis.values import Symbol
 from eqloop.cost.pages import is_untouched
 from eqloop.driver.sites import Site
@@ -47,6 +48,8 @@ def fingerprint(site: Site, options: Options) -> Hashable:
         structure,
         tuple(nest in region.copies for nest in region.nests),
         tuple((value.type, form(bounds.exact(value)), form(bounds.subscript(value))) for value in outside),
+        tuple(may_be_poison(bounds, [value]) for value in outside),
+        region.is_rewritten,
         tuple(map(analysis.affine_scope.is_symbol, outside)),
         tuple(
             (aliasing.injective(x), hints.shape(x), is_untouched(x, region), x in analysis.temporaries) for x in memrefs

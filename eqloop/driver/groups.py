@@ -15,7 +15,7 @@ from eqloop.loops.regions import MOST_GROUPED, joining_obstacle
 from eqloop.mlir.ir import Value
 from eqloop.mlir.types import shaped
 
-MOST_SHARING_TEMPORARIES = 20  # nests in one region
+MOST_ALIGNED = 20  # nests in one region
 _HEAVY_BYTES = 2**17  # of an operand that a product reads again and again
 
 
@@ -30,7 +30,7 @@ class _Nest(NamedTuple):
 def find_groups(analyses: Sequence[RegionAnalysis]) -> Iterator[range]:
     """The positions of each. No nest is in two."""
     nests, start = list(map(_summary, analyses)), 0
-    for span in [*(x for x in _aligned(nests) if _has_temporary(nests[x.start : x.stop])), range(len(nests), 0)]:
+    for span in [*(x for x in _aligned(nests) if _hands_on(nests[x.start : x.stop])), range(len(nests), 0)]:
         yield from _chains(nests, start, span.start)
         yield from [span] if span else []
         start = span.stop
@@ -74,7 +74,7 @@ def _aligned(nests: list[_Nest]) -> Iterator[range]:
 
 def _fits(group: list[_Nest], nest: _Nest) -> bool:
     heavy = [x for x in (*group, nest) if x.is_heavy]
-    if len(group) >= MOST_SHARING_TEMPORARIES or not nest.ranges or nest.ranges[:1] != group[0].ranges[:1]:
+    if len(group) >= MOST_ALIGNED or not nest.ranges or nest.ranges[:1] != group[0].ranges[:1]:
         return False
     if len(heavy) > 1 or (heavy and any(x.ranges != heavy[0].ranges for x in (*group, nest))):
         return False
@@ -93,15 +93,12 @@ def _prepares(earlier: list[_Nest], nest: _Nest, following: list[_Nest]) -> bool
     )
 
 
-def _has_temporary(group: list[_Nest]) -> bool:
-    if len(group) < 2:
-        return False
-    start, end = group[0].region.ops[0].start, group[-1].region.ops[0].end
-    arrays = (x for nest in group for x in nest.stored if x.definer is not None and x.definer.name in ALLOCATIONS)
-    return any(
-        all(start < use.start < end or use.op.name in ("memref.dealloc", "memref.dim") for use in x.uses)
-        for x in arrays
+def _hands_on(group: list[_Nest]) -> bool:
+    """Whether one of them feeds a later one through an array that the function has allocated."""
+    passed = (
+        array for at, nest in enumerate(group) for later in group[at + 1 :] for array in nest.stored & later.loaded
     )
+    return any(array.definer is not None and array.definer.name in ALLOCATIONS for array in passed)
 
 
 def _chains(nests: list[_Nest], start: int, stop: int) -> Iterator[range]:

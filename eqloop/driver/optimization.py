@@ -8,7 +8,7 @@ from functools import partial
 from itertools import takewhile
 from typing import TypeAlias
 
-from eqloop.driver.application import apply_decisions
+from eqloop.driver.application import Application
 from eqloop.driver.chunks import split_chunks
 from eqloop.driver.decisions import Progress, decide_all
 from eqloop.driver.modes import Modes, Planner
@@ -100,9 +100,10 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
         if sites.module.source is not source:
             sites = Sites.of(read(source), request.style)
         is_scheduled = request.schedule is not None or request.replay is not None
-        sites = fitting_forms(sites, decide, request.options.rulebook) if is_scheduled else sites
-        decisions = decide(sites)
-        done = apply_decisions(sites, decisions, request.options, request.style, strict=is_scheduled)
+        sites = fitting_forms(sites, decide, request.options.rulebook) if decide and is_scheduled else sites
+        application = Application(sites, request.options, request.style, strict=is_scheduled)
+        decisions = decide(sites) if decide is not None else _by_search(request, sites, application)
+        done = application.of(decisions)
         # Later rounds see other lines than the user's file has, so only the first one's places mean anything.
         remarks += done.remarks if sites.module is module else []
         for site, decision in decisions.items():
@@ -128,7 +129,8 @@ def _choice(site: Site, schedule: str, decision: Decision, proof: Proof | None) 
     return f"{schedule}{gain}{nests}, {proof}"
 
 
-def _rounds(request: Request, chunk: int) -> Iterator[_Round]:
+def _rounds(request: Request, chunk: int) -> Iterator[_Round | None]:
+    """None stands for a search."""
     if request.modes is not None:
         yield from (partial(_by_mode, request, planner) for planner in request.modes.passes())
     elif request.schedule is not None:
@@ -138,12 +140,12 @@ def _rounds(request: Request, chunk: int) -> Iterator[_Round]:
         for number in sorted({entry.round for entry in entries}):
             yield partial(_by_entries, request, [entry for entry in entries if entry.round == number])
     else:
-        yield partial(_by_search, request)
+        yield None
 
 
-def _by_search(request: Request, sites: Sites) -> dict[Site, Decision]:
+def _by_search(request: Request, sites: Sites, application: Application) -> dict[Site, Decision]:
     chosen = sites.select(request.nest, with_copies=request.cost is None)
-    return decide_all(sites, chosen, request.options, request.cost, request.jobs, request.progress)
+    return decide_all(sites, chosen, request.options, request.cost, request.jobs, request.progress, application.prepare)
 
 
 def _by_mode(request: Request, planner: Planner, sites: Sites) -> dict[Site, Decision]:

@@ -17,6 +17,7 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
+from eqloop.driver.shortcuts import take_shortcuts
 from eqloop.mlir.source import EqloopError
 
 _Result = TypeVar("_Result")
@@ -69,6 +70,7 @@ def _outcomes(pipes: list[Connection], prepare: object, count: int) -> Iterator[
 
 
 def _serve(pipe: Connection) -> None:
+    take_shortcuts()
     with suppress(EOFError, OSError):  # the parent is gone
         prepare = cache(pipe.recv())
         while True:

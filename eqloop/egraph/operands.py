@@ -5,29 +5,44 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from eqloop.analysis.aliasing import element_bytes
 from eqloop.analysis.effects import Access
 from eqloop.analysis.extremes import divides_by_variable
 from eqloop.analysis.hazards import faults_when_counted
+from eqloop.analysis.lanes import takes_whole_vectors
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import symbols
 from eqloop.egraph.leaves import Path, leaves_of
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.terms import Expr, For, Int, Let, Term, label
-from eqloop.mlir.types import STORABLE, shaped
+from eqloop.loops.purity import is_speculatable
+from eqloop.mlir.ir import Operation
+from eqloop.mlir.types import STORABLE, scalar_bits, shaped
 
 MOST_PACKED_BYTES = 2**22
 
 
 class Operand(NamedTuple):
     load: Access
+    ops: list[Operation]  # that it precomputes
     path: Path  # from the term down to the load
     lengths: dict[For, int]  # the loops that move it, each with the most iterations that it can have
 
     @property
     def bytes(self) -> int:
-        type_ = shaped(self.load.memref.type)
-        return math.prod(self.lengths.values()) * ((element_bytes(type_) if type_ else None) or 1)
+        return math.prod(self.lengths.values()) * (scalar_bits(self.ops[-1].results[0].type) or 8) // 8
+
+
+def precomputed(analysis: RegionAnalysis, load: Access) -> list[Operation]:
+    """The load, and the ops that make something of its element alone, as `alpha * x` does. A copy has their result."""
+    ops = [load.op]
+    while len(uses := ops[-1].results[0].uses) == 1 and uses[0].op.block is load.op.block:
+        op = uses[0].op
+        others = [x for x in op.operands if x is not ops[-1].results[0] and analysis.region.ops.defines(x)]
+        is_alone = all(x.definer in analysis.region.recomputable and not analysis.variation.of(x) for x in others)
+        if not (is_alone and is_speculatable(op) and takes_whole_vectors(op) and op.results[0].type in STORABLE):
+            break
+        ops.append(op)
+    return ops
 
 
 def operand_of(analysis: RegionAnalysis, term: Term, load: Access) -> Operand | str:
@@ -54,7 +69,7 @@ def operand_of(analysis: RegionAnalysis, term: Term, load: Access) -> Operand | 
             motion = motion.inside(inner)
         if not analysis.variation.of_address(load).isdisjoint(motion.loops):
             lengths[loop] = most_trips(analysis, loop.range.trips)
-    operand = Operand(load, path, lengths)
+    operand = Operand(load, precomputed(analysis, load), path, lengths)
     if not 0 < operand.bytes <= MOST_PACKED_BYTES:
         return f"what {where} reads may take more than {MOST_PACKED_BYTES >> 20} MiB, or be empty"
     return operand

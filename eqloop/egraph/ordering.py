@@ -11,7 +11,7 @@ from eqloop.egraph.leaves import with_paths
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.relays import crossing, crossing_obstacle
 from eqloop.egraph.subject import Subject
-from eqloop.egraph.terms import Binder, Var, label
+from eqloop.egraph.terms import Binder, Packed, Var, chosen_bits, label, walk
 from eqloop.loops.model import Loop
 
 
@@ -49,10 +49,15 @@ def permutable(subject: Subject, outer: Var, inner: Var) -> str | None:
 def jammable(subject: Subject, var: Var) -> str | None:
     if obstacle := next(filter(None, map(regrouping_obstacle, subject.moving_with(var))), None):
         return obstacle
-    carried = subject.carried_by(var)
+    carried, loads = subject.carried_by(var), subject.analysis.loads
     for loop, found in carried:
         if obstacle := _reversed_in_step(subject, loop, found, found.source.number > found.sink.number):
             return obstacle
+    packed = [x for node in walk(subject.term) if isinstance(node, Packed) for x in chosen_bits(node.mask, loads)]
+    for loop, found in carried:
+        # Each copy would make its packed operands before any of them has stored.
+        if any(not found.dependence.accesses or found.dependence.accesses[1].base is load.base for load in packed):
+            return found.dependence.describe(label(loop))
     # Copies whose inner ranges differ do not stay in step, so no dependence may link them.
     if carried and (ragged := uniform(subject, var)):
         return f"{ragged}, and {carried[0][1].dependence.describe(label(carried[0][0]))}"

@@ -9,7 +9,7 @@ from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.values import symbols
 from eqloop.egraph.instances import Instances, Occurrence, ScopeError
 from eqloop.egraph.leaves import leaves_of
-from eqloop.egraph.operands import Operand, operand_of
+from eqloop.egraph.operands import Operand, operand_of, precomputed
 from eqloop.egraph.source import source_range, variable
 from eqloop.egraph.subject import Rows, Subject
 from eqloop.egraph.terms import Binder, For, Let, Local, Term, Var, chosen_bits, label, mask_of, walk
@@ -80,12 +80,13 @@ def confined(subject: Subject, var: Var) -> Rows | str:
 
 
 def reread_operands(subject: Subject, loop: Binder) -> list[Operand | str]:
-    """Those of two or more dimensions that each iteration of the loop reads again."""
+    """Those that each iteration of the loop reads again: blocks, and rows of which it makes the same thing again."""
     analysis, moving = subject.analysis, subject.moving_with(loop.var)
     runs = {leaf.items.run for leaf in leaves_of(loop, analysis.region)}
     inner = {x for node in walk(loop.body) if isinstance(node, Binder | Let) for x in subject.sources(node.var)}
     followed = {load: analysis.variation.of_address(load) for load in analysis.loads if load.run in runs}
-    loads = [load for load, loops in followed.items() if loops.isdisjoint(moving) and len(loops & inner) > 1]
+    dimensions = {load: len(loops & inner) for load, loops in followed.items() if loops.isdisjoint(moving)}
+    loads = [load for load, count in dimensions.items() if count > 1 or (count and precomputed(analysis, load)[1:])]
     return [operand_of(analysis, loop, load) for load in loads]
 
 

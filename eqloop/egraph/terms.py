@@ -213,6 +213,12 @@ def plain(term: Term) -> Term:
     return map_children(term, plain)
 
 
+def without_alternatives(variant: Term) -> Term:
+    """The same variant, which no longer keeps the whole space alive through its steps."""
+    variant = map_children(variant, without_alternatives)
+    return replace(variant, before=plain(variant.before)) if isinstance(variant, By) else variant
+
+
 def chosen_bits(mask: int, members: Sequence[_Member]) -> list[_Member]:
     return [member for at, member in enumerate(members[:MASK_BITS]) if mask >> at & 1]
 

@@ -54,9 +54,8 @@ class Memory:
     def address(self, access: Access, lane: Lane, width: int | None = None, mask: Name | None = None) -> Address:
         """One element, or a vector of that width."""
         subscripts = [self._copier.linear(subscript, lane) for subscript in access.subscripts or ()]
-        window = lane.windows.get(access)
-        if window is not None and (inside := window.subscripts(subscripts, lane, width)) is not None:
-            memref, subscripts = self._flatten(access, lane, window.buffer, inside)
+        if (window := lane.windows.get(access)) is not None:
+            memref, subscripts = self._flatten(access, lane, window.buffer, window.subscripts(subscripts, lane))
             return address_at(self._builder, access, memref, tuple(subscripts), width, mask, window.buffer)
         by_axis: dict[object, Linear] = dict(enumerate(subscripts))
         memref, subscripts = self._flatten(access, lane, self._copier.scalar(access.memref, lane), by_axis)

@@ -39,13 +39,12 @@ class Expander:
         self._skipping = Skipping(statements, self._spans, self._repeats, self.expand)
         self._relays = Relays(statements, self._spans)
         self._locals = Locals(self._copier, statements.buffers)
-        self._panels = Panels(self._copier, self._spans, statements.buffers, self.expand)
+        self._panels = Panels(statements, self._spans, self.expand)
 
     def expand(self, term: Term, lanes: list[Lane]) -> None:
         if term is COPY:
             for lane in lanes:
-                assert lane.filling is not None
-                self._statements.vectorizer.fill(lane.filling, lane)
+                self._panels.fill(lane)
         elif isinstance(term, terms.Local):
             self.expand(term.body, self._locals.enter(term, lanes))
         elif isinstance(term, terms.Relay):
@@ -57,9 +56,7 @@ class Expander:
             for lane in inside:
                 self._relays.send(term, lane)
         elif isinstance(term, terms.Packed):
-            # A copy made for all the lanes at once would miss what an earlier one stores.
-            for group in [lanes] if lanes[0].piece else [[lane] for lane in lanes]:
-                self.expand(term.body, [self._panels.enter(term, lane) for lane in group])
+            self.expand(term.body, [self._panels.enter(term, lane) for lane in lanes])
         elif isinstance(term, terms.Binder | Let) and (passed := self._skipping.passed_loop(term, lanes[0])):
             self._skipping.unless_entered(passed, term, lanes)
         elif isinstance(term, terms.Statements):

@@ -57,8 +57,12 @@ class Window(Protocol):
     @property
     def buffer(self) -> Name: ...
 
-    def subscripts(self, source: Sequence[Linear], lane: Lane, width: int | None) -> dict[object, Linear] | None:
-        """Each under the source's axis that it stands for, if any. None if the array itself is to be read."""
+    def subscripts(
+        self,
+        source: Sequence[Linear],
+        lane: Lane,
+    ) -> dict[object, Linear]:
+        """Each under the source's axis that it stands for, if any."""
 
     def is_dense(self, access: Access, lane: Lane) -> bool | None:
         """Whether consecutive lanes touch consecutive elements of it. None if that is as in the array."""
@@ -75,7 +79,8 @@ class Lane:
     part: int | None = None  # which vector of each block this is, if the lane was made ahead of their loop
     windows: Mapping[Access, Window] = field(default_factory=dict)
     position: Linear = field(default_factory=Linear)  # in its vector, if the lane is one element
-    filling: Access | None = None  # the lane only copies what this load reads into its window
+    packed: Mapping[Operation, tuple[Access, Window]] = field(default_factory=dict)  # ops whose results are in buffers
+    filling: Operation | None = None  # the lane only puts that one's result there
     relays: Mapping[Var, Relayed] = field(default_factory=dict)
     forks: tuple[Operation, ...] = ()  # the parallel loops around it, by the ops that they come from
     values: dict[Value | Var, Name | Linear] = field(default_factory=dict)
@@ -83,7 +88,7 @@ class Lane:
 
     def child(self) -> Lane:
         inherited = self.flattened, self.copy, self.when, self.partials, self.part, self.windows, self.position
-        return Lane(self, self.piece, *inherited, self.filling, self.relays, self.forks)
+        return Lane(self, self.piece, *inherited, self.packed, self.filling, self.relays, self.forks)
 
     def inside(self, node: Binder | Let) -> Lane:
         child = self.child()

@@ -25,7 +25,7 @@ class _Row:
     axes: tuple[int, ...]  # those of the array that it keeps
     has_lanes: bool  # its last axis is the lanes of a vector around the Local
 
-    def subscripts(self, source: Sequence[Linear], lane: Lane, width: int | None) -> dict[object, Linear]:
+    def subscripts(self, source: Sequence[Linear], lane: Lane) -> dict[object, Linear]:
         found: dict[object, Linear] = {} if self.number is None else {"row": Linear(self.number)}
         found |= {axis: source[axis] for axis in self.axes}
         return found | {"lane": lane.position} if self.has_lanes else found

@@ -13,16 +13,16 @@ from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Atom, Linear, combine
 from eqloop.egraph.leaves import leaves_of
 from eqloop.egraph.motion import Motion
-from eqloop.egraph.operands import Operand, operand_of
+from eqloop.egraph.operands import Operand, operand_of, precomputed
 from eqloop.egraph.terms import For, Int, Jammed, Let, Packed, Range, Seq, Term, Var, Vector, chosen_bits
-from eqloop.emit.buffers import Buffers
 from eqloop.emit.code import Name
-from eqloop.emit.copies import Copier
 from eqloop.emit.lanes import Lane
 from eqloop.emit.spans import Spans
+from eqloop.emit.statements import Statements
 from eqloop.mlir.source import EqloopError
-from eqloop.mlir.types import shaped
+from eqloop.mlir.types import scalar_bits
 
+_COPIED_BITS = 256  # of a vector that copies a row which the body reads by elements
 COPY = Seq(())  # the statement of a nest that fills a buffer
 
 
@@ -38,23 +38,14 @@ class _Panels:
     firsts: dict[For, Linear]  # for the loop of each axis
     cut: _Cut | None
 
-    def subscripts(self, source: Sequence[Linear], lane: Lane, width: int | None) -> dict[object, Linear] | None:
-        """The array still holds the same values, so it serves wherever the buffer's layout does not fit."""
-        is_element = lane.piece is not None and width is None
-        if lane.flattened or (is_element and any(x.var in lane.piece.motion.rates for x in self.firsts if lane.piece)):
-            return None
-        if width is not None and not self._fits(lane):
-            return None
+    def subscripts(self, source: Sequence[Linear], lane: Lane) -> dict[object, Linear]:
         found: dict[object, Linear] = {loop: self._number(loop, lane) for loop in self.firsts}
         if self.cut is not None:
             split = [found[self.cut.loop], Linear(self.cut.width)]
             found[self.cut.loop], found["lane"] = combine("udiv", split), combine("urem", split)
         return found
 
-    def is_dense(self, access: Access, lane: Lane) -> bool | None:
-        return True if not lane.flattened and self._fits(lane) else None
-
-    def _fits(self, lane: Lane) -> bool:
+    def is_dense(self, access: Access, lane: Lane) -> bool:
         """Whether the lane's vector lies along one row of a panel."""
         if self.cut is None or lane.piece is None:
             return False
@@ -79,24 +70,32 @@ def _in_steps(atom: Atom, level: int) -> Linear | None:
 
 
 class Panels:
-    def __init__(self, copier: Copier, spans: Spans, buffers: Buffers, expand: Callable[[Term, list[Lane]], None]):
-        self._analysis, self._spans, self._buffers, self._expand = copier.analysis, spans, buffers, expand
+    def __init__(self, statements: Statements, spans: Spans, expand: Callable[[Term, list[Lane]], None]) -> None:
+        self._statements, self._spans, self._expand = statements, spans, expand
+        self._analysis = statements.copier.analysis
 
     def enter(self, term: Packed, lane: Lane) -> Lane:
         """Emits the copying, and gives the lane for the body."""
         inside, made = lane.child(), dict[object, _Panels]()
-        for load in chosen_bits(term.mask, self._analysis.loads) if lane.piece is None else ():
+        for load in chosen_bits(term.mask, self._analysis.loads) if lane.piece is None and not lane.flattened else ():
             if isinstance(operand := operand_of(self._analysis, term.written, load), str):
                 raise EqloopError(operand)
-            if load in lane.windows or lane.flattened:
-                continue
-            if (key := (load.run, load.memref, load.subscripts)) not in made:
-                made[key] = self._layout(operand, term.body, lane)
-                filling = lane.child()
-                filling.windows, filling.filling = {load: made[key]}, load
+            if (key := (load.run, load.memref, load.subscripts, *operand.ops[1:])) not in made:
+                made[key], filling = self._layout(operand, term.body, lane), lane.child()
+                filling.packed, filling.filling = {operand.ops[-1]: (load, made[key])}, operand.ops[-1]
                 self._expand(self._copying(operand, made[key].cut), [filling])
-            inside.windows = {**inside.windows, load: made[key]}
+            inside.packed = {**inside.packed, operand.ops[-1]: (load, made[key])}
         return inside
+
+    def fill(self, lane: Lane) -> None:
+        """One element of a buffer, or one vector."""
+        assert lane.filling is not None
+        (load, window), source, target = lane.packed[lane.filling], lane.child(), lane.child()
+        source.packed, target.windows, memory = {}, {load: window}, self._statements.memory
+        for op in precomputed(self._analysis, load):
+            self._statements.operation(op, source)
+        value = self._statements.vectorizer.value(lane.filling.results[0], source)
+        memory.store(memory.address(load, target, lane.piece.width if lane.piece else None), value)
 
     def _layout(self, operand: Operand, body: Term, lane: Lane) -> _Panels:
         load, by_name = operand.load, {loop.var.loops[0]: loop for loop in operand.lengths}
@@ -109,9 +108,8 @@ class Panels:
             cut = _Cut(by_name[vector.var.loops[0]], max(-(-count // vector.lanes), 1) * vector.lanes, vector.lanes)
         firsts = {loop: self._spans.integer(loop.range.first, lane) for loop in order}
         shape = [-(-operand.lengths[x] // (cut.width if cut and x is cut.loop else 1)) for x in firsts]
-        type_ = shaped(load.memref.type)
-        assert type_ is not None
-        return _Panels(self._buffers.new("packed", shape + ([cut.width] if cut else []), type_.element), firsts, cut)
+        shape, element = shape + ([cut.width] if cut else []), operand.ops[-1].results[0].type or ""
+        return _Panels(self._statements.buffers.new("packed", shape, element), firsts, cut)
 
     def _copying(self, operand: Operand, cut: _Cut | None) -> Term:
         """It goes along the array's rows. A loop that does not move the load runs once, unless it is empty."""
@@ -120,6 +118,8 @@ class Panels:
             body = replace(binding, body=body)
         loops = list(operand.lengths)
         along = next((loop for loop in loops if self._is_dense(operand, loop)), None)
+        if cut is None and along is not None and along is loops[-1] and (lanes := self._lanes(operand)) > 1:
+            cut, along = _Cut(along, lanes, lanes), None
         if cut is not None:
             loops = [loop for loop in loops if loop is not cut.loop and loop is not along]
             if along is not None and along is not cut.loop:
@@ -134,6 +134,9 @@ class Panels:
             once = replace(idle, range=Range(first, Int("Min", (trips, 1)), step), body=body)
             body = Let(idle.var, first, body) if is_entered else once
         return body
+
+    def _lanes(self, operand: Operand) -> int:
+        return _COPIED_BITS // max(scalar_bits(op.results[0].type) or 64 for op in operand.ops)
 
     def _is_dense(self, operand: Operand, loop: For) -> bool:
         motion = Motion.of(self._analysis, loop.var, loop.range.step if isinstance(loop.range.step, int) else None)

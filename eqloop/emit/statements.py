@@ -29,14 +29,14 @@ class Statements:
         self.memory = memory
         self.buffers = Buffers(copier.builder)
         self.vectorizer = Vectorizer(copier, memory)
-        self.branches = Branches(copier, self.vectorizer, self._operation)
+        self.branches = Branches(copier, self.vectorizer, self.operation)
         self._annotate = annotate
         self._commented: set[Operation] = set()
 
     def emit(self, end: End, lane: Lane) -> None:
         for statement in items_of(end):
             if isinstance(statement, Operation):
-                self._operation(statement, lane)
+                self.operation(statement, lane)
             elif isinstance(statement, Declare):
                 self.declare(statement, lane)
             else:
@@ -99,10 +99,20 @@ class Statements:
             self.copier.copy(op_, inside)
         return self.copier.scalar(block.operations[-1].operands[0], inside)
 
-    def _operation(self, op: Operation, lane: Lane) -> None:
+    def _from_buffer(self, op: Operation, lane: Lane) -> Name | None:
+        """None where the buffer's layout does not fit. The array still holds the same values, and so serves there."""
+        (load, window), inside = lane.packed[op], lane.child()
+        piece, inside.windows = lane.piece if self.vectorizer.varies(op.results[0], lane) else None, {load: window}
+        if lane.flattened or (piece is not None and not window.is_dense(load, lane)):
+            return None
+        return self.memory.load(self.memory.address(load, inside, *((piece.width, piece.mask) if piece else ())))
+
+    def operation(self, op: Operation, lane: Lane) -> None:
         self.comment(op)
         is_masked = lane.when is not None and not is_speculatable(op)
-        if op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece or lane.windows):
+        if op in lane.packed and (value := self._from_buffer(op, lane)) is not None:
+            lane.values[op.results[0]] = value
+        elif op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece or lane.windows):
             self.branches.emit(op, lane)
         elif op in self.copier.analysis.scratch and lane.piece is None:
             with self.copier.builder.ahead():

@@ -125,13 +125,6 @@ class Vectorizer:
             select(self._builder, mask, value, lane.held(partial_)) if mask else value
         )
 
-    def fill(self, load: Access, lane: Lane) -> None:
-        """Copies what the load reads from its array into its window."""
-        source, piece, memory = lane.child(), lane.piece, self._memory
-        source.windows = {}
-        value = self._load(load, source, piece) if piece else memory.load(memory.address(load, source))
-        memory.store(memory.address(load, lane, piece.width if piece else None), value)
-
     def _load(self, access: Access, lane: Lane, piece: Piece) -> Name:
         memory = self._memory
         when = None if lane.when is None or memory.speculates(access) else lane.when

@@ -24,7 +24,12 @@ def copies_beside(nests: Sequence[Operation]) -> Iterator[Operation]:
             x and x.layout != "opaque" and 0 < len(x.shape) <= _DEEPEST and is_number(x.element) for x in types
         )
         is_small = any(x and math.prod(size or _FEWEST for size in x.shape) < _FEWEST for x in types)
-        if is_plain and not is_small and not op.attributes and Aliasing(LoopOps([op])).apart(*op.operands) is Apart.PROVEN:
+        if (
+            is_plain
+            and not is_small
+            and not op.attributes
+            and Aliasing(LoopOps([op])).apart(*op.operands) is Apart.PROVEN
+        ):
             yield op
 
 

@@ -9,7 +9,7 @@ from eqloop.analysis.dependences import Dependence, Dependences
 from eqloop.analysis.effects import Access
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.instances import Occurrence, Stored
-from eqloop.egraph.terms import Local, Packed, chosen_bits
+from eqloop.egraph.terms import Jammed, Local, Packed, chosen_bits
 from eqloop.proof.witnesses import RefutedError
 
 
@@ -44,6 +44,8 @@ class Buffers:
                     raise RefutedError(elsewhere)
                 if any(not within(copy, source, sink, pairs).is_empty() for copy in copies):
                     raise RefutedError(stale)
+                if any(not within(copy, source, sink, pairs, or_beside=True).is_empty() for copy in copies):
+                    raise RefutedError(stale, is_between_copies=True)
 
     def _home(self, access: Access, occurrence: Occurrence) -> Stored | None:
         arrays, around = self._analysis.temporaries, reversed(occurrence.scope.stored)
@@ -57,8 +59,10 @@ class Buffers:
         return [x for x in around if isinstance(x.node, Packed) and load in chosen_bits(x.node.mask, loads)]
 
 
-def within(stored: Stored, source: Occurrence, sink: Occurrence, pairs: isl.Relation) -> isl.Relation:
-    """The pairs that lie in one run of its body."""
-    for level in (level for level in stored.outer if level.counter):
+def within(
+    stored: Stored, source: Occurrence, sink: Occurrence, pairs: isl.Relation, or_beside: bool = False
+) -> isl.Relation:
+    """The pairs that lie in one run of its body, or else in runs that advance together."""
+    for level in (x for x in stored.outer if x.counter and not (or_beside and isinstance(x.node, Jammed))):
         pairs = isl.moving(pairs, source.positions(sink, level.counter), 0)
     return pairs

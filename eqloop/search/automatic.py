@@ -32,21 +32,21 @@ class Search(Saturator):
         return any(stages and stages.isdisjoint(("complete", "last")) for stages in self.stages)
 
     @cached_property
-    def shrunk(self) -> Outline | None:
-        return outlines.joined_for_storage(self)
+    def clustered(self) -> Outline | None:
+        return outlines.clustered(self)
 
     @cached_property
     def joined(self) -> Term:
-        return self.shrunk.variant if self.shrunk else outlines.cheapest_joining(self)
+        return self.clustered.variant if self.clustered else outlines.cheapest_joining(self)
 
     @cached_property
     def joinings(self) -> tuple[Step, ...]:
-        return steps_of(self.joined) if self.shrunk or outlines.pays(self, self.joined) else ()
+        return steps_of(self.joined) if self.clustered or outlines.pays(self, self.joined) else ()
 
     @cached_property
     def main(self) -> Refinement:
         """Nests that are not joined do better when each is searched by itself, so a region need not try that."""
-        if self.joinings and (self.shrunk or len(self.facts.region.nests) > 1):
+        if self.joinings and (self.clustered or len(self.facts.region.nests) > 1):
             return Refinement(self, Outline.of(self.facts.source, self.joined))
         return Refinement(self, self.untouched, self.joinings)
 
@@ -66,10 +66,12 @@ class Search(Saturator):
 
     @cached_property
     def _packed(self) -> list[list[Extraction]]:
-        start = self.shrunk or (self.main.outline if len(self.facts.region.nests) > 1 else self.untouched)
+        start = self.clustered or (self.main.outline if len(self.facts.region.nests) > 1 else self.untouched)
         if self.options.objective == "size" or (found := outlines.packed(self, start)) is None:
             return []
-        return [[self.limited(self.saturate(["vectors", "registers"], found[1], outline=found[0]))]]
+        outline, suggestions = found
+        typical = replace(suggestions, copies=[4], vector_counts=[2])  # for the loops beside the product
+        return [[self.limited(self.saturate(["vectors", "registers"], typical, outline=outline))]]
 
     @cached_property
     def _outlined(self) -> list[list[Extraction]]:
@@ -88,8 +90,8 @@ class Search(Saturator):
 
     def finalists(self) -> list[Term]:
         """The rough estimate can rank the variants of one outline, but not those of different ones."""
-        packed = [term for group in self._packed for term in self._few(group)]
-        if not self.has("last") and any(map(self.pricing.is_near_limit, packed)):
+        packed = self.cheapest(extraction for group in self._packed for extraction in group)[:1]
+        if packed and not self.has("last") and self.pricing.is_near_limit(packed[0]):
             return packed
         direct = finalists(
             self._contenders(self._direct), self.pricing, self.rulebook, MOST_FINALISTS, self.facts.source
@@ -134,9 +136,9 @@ class Search(Saturator):
         suggestions = replace(self.suggestions, loops=loops, factors=factors, copies=factors[:2], vector_counts=[1])
         stages, steps = ["complete", "last"], []
         if self.is_limited:
-            steps = [step for term in self.cheapest(self._direct)[:2] for step in steps_of(term) if not self.shrunk]
+            steps = [step for term in self.cheapest(self._direct)[:2] for step in steps_of(term) if not self.clustered]
             is_shallow = all(len(loop.path) <= _SHALLOW and loop in self.suggestions.loops for loop in loops)
-            if is_shallow and not self.shrunk:
+            if is_shallow and not self.clustered:
                 stages += [*RESHAPING, "vectors", "registers"]
         return Agenda(steps, stages, self.rules, suggestions)
 

@@ -10,6 +10,7 @@ from eqloop.cost.rough.context import Context
 from eqloop.egraph.outline import Outline
 from eqloop.egraph.terms import For, Packed, Step, Term, steps_of, walk
 from eqloop.loops.model import Loop
+from eqloop.loops.purity import ALLOCATIONS, underlying
 from eqloop.search.clusters import find_clusters
 from eqloop.search.products import find_products, isolating_cuts
 from eqloop.search.saturator import Saturator
@@ -29,20 +30,25 @@ def _furthest(search: Saturator, stage: str, suggestions: Suggestions, start: Ou
     return Outline.of(start.source, space.following(lambda step: positions.setdefault(step, len(positions))))
 
 
-def joined_for_storage(search: Saturator) -> Outline | None:
-    """All the fusions that keep producers beside their consumers, if a temporary then shrinks."""
+def clustered(search: Saturator) -> Outline | None:
+    """Every fusion that keeps a producer beside its consumer, where they share arrays of the function's own.
+
+    Such code comes an op at a time from a tensor compiler. Its nests are too many for the model to try each subset.
+    """
     analysis, outline = search.facts.analysis, search.untouched
-    if not analysis.temporaries:
+    makers = (underlying(access.memref).definer for access in analysis.effects.all() if access.writes)
+    is_lowered = len(analysis.region.nests) > 1 and any(op is not None and op.name in ALLOCATIONS for op in makers)
+    if not is_lowered and not analysis.temporaries:
         return None
     for leaders in find_clusters(search.facts, search.suggestions.loops):
         outline = _furthest(search, "joining", replace(search.suggestions, leaders=leaders), outline)
     joinings = outline.steps
     # Innermost first, so that each temporary gets the smallest buffer.
     loops = [analysis.region.loops[x.var.loops[0]] for x in walk(outline.loops) if isinstance(x, For)]
-    for depth in sorted({len(loop.path) for loop in loops}, reverse=True):
+    for depth in sorted({len(loop.path) for loop in loops}, reverse=True) if analysis.temporaries else ():
         level = [loop for loop in search.suggestions.loops if len(loop.path) == depth and loop in loops]
         outline = _furthest(search, "storage", replace(search.suggestions, loops=level), outline)
-    return outline if outline.steps != joinings else None
+    return outline if outline.steps != joinings or (is_lowered and joinings) else None
 
 
 def cheapest_joining(search: Saturator) -> Term:

@@ -23,7 +23,7 @@ from eqloop.mlir.source import EqloopError
 from eqloop.proof.prover import Proof, prove
 from eqloop.search.options import Options
 
-_NEAR_LIMIT = 1.3
+_NEAR_LIMIT = 1.4
 
 
 class Counted(NamedTuple):
@@ -72,8 +72,8 @@ class Pricing:
     def is_near_limit(self, term: Term) -> bool:
         """Whether it takes little more than its sums and products would alone, so that no variant could gain much."""
         counted = self.counted(term)
-        main = [x.mix for x in counted.demands if not x.is_remainder]
-        adds, multiplies = math.fsum(mix.adds for mix in main), math.fsum(mix.multiplies for mix in main)
+        mixes = [demand.mix for demand in counted.demands]
+        adds, multiplies = math.fsum(mix.adds for mix in mixes), math.fsum(mix.multiplies for mix in mixes)
         alone = Mix(issued=adds + multiplies, arithmetic=adds + multiplies, adds=adds, multiplies=multiplies)
         return counted.cost.total < _NEAR_LIMIT * alone.cycles(self._options.machine)
 

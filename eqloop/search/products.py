@@ -13,6 +13,7 @@ from eqloop.cost.target import Target
 from eqloop.egraph.facts import Facts
 from eqloop.egraph.leaves import Leaf, leaves_of
 from eqloop.egraph.motion import Motion
+from eqloop.egraph.operands import precomputed
 from eqloop.egraph.terms import For, Term
 from eqloop.loops.model import Loop, Run
 from eqloop.mlir.types import shaped
@@ -28,6 +29,7 @@ class Product(NamedTuple):
     tiles: dict[Loop, int]
     lanes: Loop
     run: Run
+    packed: list[Loop]  # the loops that are to read from copies
 
 
 def find_products(facts: Facts, term: Term, model: RoughModel, target: Target) -> list[Product]:
@@ -122,9 +124,17 @@ class _Finder:
         columns = max(second.bytes * _SHARE_OF_THE_SECOND_CACHE / size / depth, self._target.vector_bits / 2 / size)
         tiles[lanes] = 2 ** int(math.log2(columns))
         order = sorted(band, key=lambda x: 0 if x in reusing else 1 if x is lanes else 2)
+        loads = (x for x in self._accesses(self._leaf) if not x.writes and not self._follows(x, self._leaf, lanes))
+        is_scaled = any(precomputed(self._analysis, x)[1:] and self._follows(x, self._leaf, summed[-1]) for x in loads)
+        packed = [self._loops[x] for x in (order[0], *([lanes] if is_scaled else []))]
         needed = {self._loops[x]: n for x, n in tiles.items() if 1 < n < self._analysis.extent(self._loops[x]).most}
         return Product(
-            [self._loops[x] for x in band], [self._loops[x] for x in order], needed, self._loops[lanes], load.run
+            [self._loops[x] for x in band],
+            [self._loops[x] for x in order],
+            needed,
+            self._loops[lanes],
+            load.run,
+            packed,
         )
 
     def _balanced(self, loop: For, size: float) -> int:

@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import dropwhile
+from typing import NamedTuple
 
 from eqloop.egraph.names import LoopName
-from eqloop.egraph.terms import For, Step, walk
+from eqloop.egraph.terms import For, Step, Term, walk
 from eqloop.loops.model import BUFFERIZE_FIRST
+from eqloop.proof.prover import Proof
 from eqloop.search.automatic import Search
 from eqloop.search.variants import CostFunction, Variant, Variants
+
+
+class Replayed(NamedTuple):
+    """What the rules make of a decision's steps, on one of the nests that are the same problem."""
+
+    term: Term
+    position: int  # of that nest
+    proof: Proof
 
 
 @dataclass(frozen=True)
@@ -18,7 +28,8 @@ class Decision:
     remarks: tuple[tuple[str, str], ...] = ()  # each on the loop of that name
     speedup: float | None = None  # as the cost model has it
     cycles: float = 0  # of the original, likewise
-    is_unbeatable: bool = False  # by any variant that keeps the source's arrays as they are
+    is_final: bool = False  # the region's nests would not do better if each were searched by itself
+    replayed: Replayed | None = None
 
 
 @dataclass(frozen=True)
@@ -49,8 +60,15 @@ class Ranking:
             loop = next(iter(LoopName.parse(other.steps[0].loop).sources), first)
             remarks.append((loop, f"passed over '{other.schedule}', which is {other.proof}"))
         before, after = self.original.counted.total, winner.counted.total
-        is_unbeatable = bool(winner.steps) and search.shrunk is not None and after < search.model.total(0)
-        return Decision(winner.steps, tuple(remarks), before / after if after else None, before, is_unbeatable)
+        is_final = bool(winner.steps) and search.clustered is not None and self._loses_nothing(winner)
+        return Decision(winner.steps, tuple(remarks), before / after if after else None, before, is_final)
+
+    def _loses_nothing(self, winner: Variant) -> bool:
+        """Sharing loops can only stand in the way of a product, by keeping it from its best order and blocks."""
+        search, analysis = self.search, self.search.facts.analysis
+        depths = (sum(analysis.extent(loop).most > 1 for loop in run.loop.path) for run in analysis.region.runs)
+        is_below_traffic = winner.counted.total < search.model.total(0)
+        return max(depths) < 3 or is_below_traffic or search.pricing.is_near_limit(winner.term)
 
 
 def rank(search: Search, cost: CostFunction | None = None) -> Ranking:

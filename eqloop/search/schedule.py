@@ -21,7 +21,7 @@ from eqloop.mlir.source import EqloopError
 from eqloop.search.space import Space
 
 ORIGINAL = "original"
-_MOST_OUTLINING_AT_ONCE = 3  # one saturation holds every half-fused form
+_MOST_JOININGS_AT_ONCE = 3  # one saturation holds every half-fused form
 _NUMBER = re.compile(r"-?\d{1,18}")
 
 
@@ -109,7 +109,8 @@ def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook, node_li
             outline = Outline.of(facts.source, _apply(facts, list(group), outline, rulebook, node_limit).term)
         return _apply(facts, steps, outline, rulebook, node_limit)
 
-    first, second = (in_turn, at_once) if len(leading) > _MOST_OUTLINING_AT_ONCE else (at_once, in_turn)
+    joinings = sum(rulebook.stage_of(step) == "joining" for step in leading)
+    first, second = (in_turn, at_once) if joinings > _MOST_JOININGS_AT_ONCE else (at_once, in_turn)
     applied = first()
     return min(applied, second(), key=lambda x: len(x.refused)) if applied.refused and leading else applied
 

@@ -12,7 +12,7 @@ from eqloop.cost.target import Target
 from eqloop.egraph.facts import Facts, Question
 from eqloop.egraph.leaves import leaves_of
 from eqloop.egraph.subject import Subject
-from eqloop.egraph.terms import Var
+from eqloop.egraph.terms import For, Var, walk
 from eqloop.egraph.vectors import widest_bits
 from eqloop.loops.model import Loop
 from eqloop.loops.regions import MOST_GROUPED
@@ -173,7 +173,14 @@ class Suggestions:
         return next((x for x in self.products if loop in x.band or loop in x.lanes.inner), None)
 
     def _rereads(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
-        yield from (() for product in self._products_in(subject) if [product.order[0]] == subject.sources(var))
+        """Only once the loops are in order, so that all that reads the copy is inside."""
+        inside = {loop for node in walk(subject.term) if isinstance(node, For) for loop in subject.sources(node.var)}
+        for product in self._products_in(subject):
+            loop = subject.sources(var)[-1]
+            if loop in product.packed and inside.intersection(product.order) == {
+                *product.order[product.order.index(loop) :]
+            }:
+                yield ()
 
 
 _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {

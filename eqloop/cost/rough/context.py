@@ -69,6 +69,7 @@ class Context(NamedTuple):
     crowding: float = 1  # the values that the nearest loop holds, over those that it holds for this statement
     bindings: tuple[Binding, ...] = ()
     buffered: Buffered = Buffered()
+    is_slanted: bool = False  # in such ranges, what LLVM vectorizes has been measured to gain nothing
 
     def inside(self, loop: Enclosing, copies: tuple[Copies, ...]) -> Context:
         kept, iterations = [loop], loop.trips
@@ -77,7 +78,7 @@ class Context(NamedTuple):
                 break
             kept.append(outer)
             iterations *= outer.trips
-        return Context(copies, tuple(kept), bindings=self.bindings, buffered=self.buffered)
+        return self._replace(copies=copies, loops=tuple(kept), crowding=1)
 
     def with_copies(self, copies: Copies) -> Context:
         return self._replace(copies=(*self.copies, copies))

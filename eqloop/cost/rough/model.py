@@ -211,6 +211,7 @@ class RoughModel:
         copies *= math.prod(x.number for x in context.copies if x not in kept and x.kind != "llvm")
         is_joined = var.holds("Coalesced")
         inside = context.inside(Enclosing(var.loops, trips, not is_joined and var.kind != "Blocks"), kept)
+        inside = inside._replace(is_slanted=True) if var.kind == "Slants" else inside
         entry = self._target.loop_entry_cycles + trips * _INDEX_RECOVERY_CYCLES * is_joined * (len(var.loops) - 1)
         bill.terms[_REMAINDERS if left_over else _COMPUTE] += times * entry
         bill.terms[_MEMORY] += times * self._lost_reuse(term, trips, inside)

@@ -43,7 +43,7 @@ def leaf_cycles(workload: Workload, context: Context, target: Target) -> LeafCyc
 
 
 def _lanes_of_llvm(workload: Workload, context: Context, target: Target) -> int:
-    if not workload.streams or not context.loops or not context.loops[0].is_simple:
+    if not workload.streams or not context.loops or not context.loops[0].is_simple or context.is_slanted:
         return 1
     name, unrolled = context.loops[0].loops[-1], {copies.loop for copies in context.copies}
     if any(x.kind == "vector" or (x.loop == name and x.number > LONGEST_INTERLEAVE) for x in context.copies):
@@ -106,7 +106,7 @@ class _Tally:
                 else 1
             )
             mix.count(Unit.ADD, steps / max(trips, 1), target.vector_bits // 8, target)
-        lacking = (self._held + cells) * self._context.crowding + 2 - target.registers
+        lacking = (self._held + cells) * self._context.crowding + 1 - target.registers
         # A hoisted value that finds no register is simply loaded again.
         reloads = min(self._hoisted, max(0.0, lacking + self._hoisted)) + max(0.0, self._pointers - ADDRESS_REGISTERS)
         mix.count(Unit.LOAD, reloads, target.vector_bits // 8 or 8, target)
@@ -155,7 +155,8 @@ class _Tally:
             stream = replace(stream, strides=tuple(along))
         strides, copies, line = dict(stream.strides), self._context.copies, self._target.line_bytes
         loaded, stored = self._distinct(traffic.loaded, strides), len(traffic.stored) * self._times(strides)
-        share = self._share(strides) if self._hoists and (self._shares or not stored) else 1
+        stands_still = self._shares and not any(x.kind == "llvm" and x.loop in strides for x in copies)
+        share = self._share(strides) if stands_still or (self._hoists and not stored) else 1
         self._count_accesses(stream, traffic, loaded, stored, share)
         if share < 1:
             self._held += stored

@@ -20,6 +20,7 @@ from eqloop.cost.rough.context import Body, leader
 from eqloop.cost.sizes import TYPICAL_SIZE, Sizes
 from eqloop.cost.target import Target
 from eqloop.egraph.leaves import end_of, items_of
+from eqloop.egraph.operands import precomputed
 from eqloop.loops.branches import arm_of, branches_around, is_transparent, with_arms
 from eqloop.loops.model import STORES, Loop, Yield
 from eqloop.loops.purity import is_pure, is_speculatable
@@ -204,6 +205,7 @@ class Workload:
         changing: set[Value] = set()  # from memory that the run itself changes
         loaded: set[Value] = set()
         fused = set(filter(None, map(_fused_product, self._operations)))
+        fused.update(op for load in self._buffered.loads for op in precomputed(self._analysis, load)[1:])
         for op in self._operations:
             access = self._analysis.effects.plain(op)
             if (access is not None and access.base in written) or not changing.isdisjoint(_inputs(op)):
