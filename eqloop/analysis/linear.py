@@ -85,13 +85,20 @@ class Linear:
 
     def substitute(self, replace: Callable[[Atom], Linear | None]) -> Linear:
         """Atoms for which `replace` gives None stay, with their operands substituted."""
-        result = Linear(self.constant)
+        constant, terms = self.constant, dict[Atom, int]()
         for atom, k in self.terms.items():
             new = replace(atom)
             if new is None and isinstance(atom, Compound):
-                new = combine(atom.kind, [operand.substitute(replace) for operand in atom.operands])
-            result += (Linear.of(atom) if new is None else new) * k
-        return result
+                operands = tuple(operand.substitute(replace) for operand in atom.operands)
+                new = None if operands == atom.operands else combine(atom.kind, operands)
+            new = Linear.of(atom) if new is None else new
+            constant += new.constant * k
+            for inner, j in new.terms.items():
+                if total := terms.get(inner, 0) + j * k:
+                    terms[inner] = total
+                else:
+                    del terms[inner]
+        return Linear(constant, terms)
 
     def __add__(self, other: Linear | int) -> Linear:
         if isinstance(other, int):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import is_
 from typing import NamedTuple, TypeAlias, TypeVar
 
 STATEMENTS_PER_RUN = 2**20  # rules/structure.egg numbers a statement as run * this + its place in the run
@@ -191,11 +192,15 @@ def walk(term: Term) -> Iterator[Term]:
 
 
 def map_children(term: Term, change: Callable[[Term], Term]) -> Term:
+    """A term whose children stay the same is not copied, so that what is cached for it still counts."""
     if isinstance(term, Seq):
-        return Seq(tuple(map(change, term.parts)))
+        parts = tuple(map(change, term.parts))
+        return term if all(map(is_, parts, term.parts)) else Seq(parts)
     if isinstance(term, Choice):
         return change(term.forms[0])
-    return term if isinstance(term, Statements) else replace(term, body=change(term.body))
+    if isinstance(term, Statements) or (body := change(term.body)) is term.body:
+        return term
+    return replace(term, body=body)
 
 
 def steps_of(term: Term) -> tuple[Step, ...]:

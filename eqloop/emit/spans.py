@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from eqloop.analysis.linear import INDEX_MAX, Atom, Linear, combine, maximum, minimum
 from eqloop.analysis.poison import may_be_poison
@@ -34,6 +35,7 @@ class Spans:
     def __init__(self, copier: Copier) -> None:
         self._copier = copier
         self._loops = copier.region.loops
+        self._combine = cache(combine)  # copies ask for the same bounds, and simplifying one takes long
         self.decided: dict[Atom, Linear] = {}  # mins and maxes that the enclosing affine.if ops have settled
 
     def loop(self, var: Var) -> Loop:
@@ -85,7 +87,7 @@ class Spans:
             return self._first(loop, lane) if kind == "First" else self._trips(loop, lane)
         left, right = self.integer(first, lane), self.integer(rest[0], lane)
         if kind in _KINDS:
-            return combine(_KINDS[kind], [left, right])
+            return self._combine(_KINDS[kind], (left, right))
         if kind == "Mul":
             return _times(left, right) if isinstance(rest[0], Int) and rest[0].kind == "Stride" else left * right
         return left + right if kind == "Add" else left - right
@@ -121,7 +123,7 @@ class Spans:
         return evaluate_affine(bound.expression, inputs)
 
     def _first(self, loop: Loop, lane: Lane) -> Linear:
-        return maximum(*(self._bound(bound, lane) for bound in loop.header.lower))
+        return self._combine("max", tuple(self._bound(bound, lane) for bound in loop.header.lower))
 
     def _trips(self, loop: Loop, lane: Lane) -> Linear:
         header, extent, builder = loop.header, self._copier.analysis.extent(loop), self._copier.builder

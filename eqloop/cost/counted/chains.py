@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from eqloop.cost.counted.program import Instruction, Loop, Stream
@@ -31,15 +33,25 @@ class _Path(NamedTuple):
 
 def window_cycles(loop: Loop, target: Target) -> float:
     """For each iteration, if ports are plenty, but an instruction has to wait until it is inside the core's window."""
-    body = [(x, latency) for x in loop.instructions if (latency := latency_of(x.unit, x.repeats, target))]
-    window = min(target.window, _WIDEST_WINDOW)
+    latencies = {x: latency for x in loop.instructions if (latency := latency_of(x.unit, x.repeats, target))}
+    numbers = {one: number for number, one in enumerate(latencies)}
+    body = tuple(
+        (latency, tuple(numbers[x] for x in one.inputs if numbers.get(x, math.inf) < numbers[one]))
+        for one, latency in latencies.items()
+    )
+    return _window_cycles(body, min(target.window, _WIDEST_WINDOW))
+
+
+@lru_cache(maxsize=1024)
+def _window_cycles(body: tuple[tuple[float, tuple[int, ...]], ...], window: int) -> float:
+    """Each instruction is its latency, and the positions of its inputs."""
     settling = -(-2 * window // len(body)) if body else 1
     retired, ends = [0.0] * window, []
     for _ in range(2 * settling):
-        ready: dict[Instruction, float] = {}
-        for one, latency in body:
-            ready[one] = max(retired[-window], *(ready.get(x, 0.0) for x in one.inputs), 0.0) + latency
-            retired.append(max(ready[one], retired[-1]))
+        ready: list[float] = []
+        for latency, inputs in body:
+            ready.append(max([retired[-window], *[ready[x] for x in inputs]]) + latency)
+            retired.append(max(ready[-1], retired[-1]))
         ends.append(retired[-1])
     return (ends[-1] - ends[settling - 1]) / settling
 

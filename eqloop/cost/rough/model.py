@@ -26,6 +26,7 @@ from eqloop.egraph.terms import (
     Binder,
     By,
     Choice,
+    Expr,
     For,
     Jammed,
     Let,
@@ -74,7 +75,7 @@ class RoughModel:
         self._workload = cache(lambda body: Workload(analysis, body, sizes, target))
         runs = {run: Body(Statements(run.number)) for run in analysis.region.runs}
         self._reuse = Reuse(self._workload, runs.values(), target)
-        self._binding = cache(self._find_binding)
+        self._bindings = cache(self._find_binding)
         self._rows = cache(self._find_rows)
         self._leaf_cycles = cache(self._find_leaf_cycles)
         self._body_size = cache(lambda body, trips: self._workload(body).unrolled_size(trips))
@@ -245,8 +246,12 @@ class RoughModel:
         footprints, chosen = Footprints(self._analysis, body), chosen_bits(arrays, self._analysis.temporaries)
         return Buffered(rows=frozenset((array, tuple(footprints.fixed_axes(array))) for array in chosen))
 
-    def _find_binding(self, term: Let) -> tuple[Binding, ...]:
+    def _binding(self, term: Let) -> tuple[Binding, ...]:
+        return self._bindings(term.var, term.value)
+
+    def _find_binding(self, bound: Var, value: Expr) -> tuple[Binding, ...]:
         """Nothing if the value is fixed, or is not a steady function of one variable."""
+        term = Let(bound, value, Seq(()))
         followed = {leaf.operands[0] for leaf in mentions(term.value) if leaf.kind == "Val"}
         var = followed.pop() if len(followed) == 1 else None
         if not isinstance(var, Var) or term.var.kind != "Index":
