@@ -94,3 +94,8 @@ def test_opt_fuses_a_producer_with_its_consumer_and_explain_agrees():
     text, options = kernel(pair(0, "0 to 8000000", "0 to 8000000"), **large), Options(target="avx2")
     (choice,), (explanation,) = optimize(text, options).choices, explain(text, options)
     assert choice.message.startswith("fuse(i, j, 0)") and choice.message.startswith(explanation.chosen.schedule)
+
+
+def test_a_loop_of_one_iteration_is_not_in_the_way():
+    body = pair().replace("affine.for %j", "affine.for %once = 0 to 1 { affine.for %j") + "}"
+    assert outline(applied(inside(body), "fuse(i, j)", **TRUSTING)) == "[[SS]]"

@@ -1,0 +1,55 @@
+import pytest
+
+from eqloop import Options, optimize
+from tests.rules.applying import applied, filled, kernel, outline, refusal
+
+
+def pivoting(size="12", columns="0 to 12"):
+    """Row %i takes from its own element %k, which the loop over %j also updates."""
+    text = kernel(f"""affine.for %k = 0 to 12 {{ affine.for %i = 0 to 12 {{ affine.for %j = {columns} {{
+      %a = affine.load %A[%i, %k]
+      %b = affine.load %B[%k, %j]
+      %c = affine.load %A[%i, %j]
+      %sum = arith.addf %a, %b : f32
+      %least = arith.minimumf %c, %sum : f32
+      affine.store %least, %A[%i, %j]
+    }} }} }}""")
+    return text.replace("12", size)
+
+
+@pytest.mark.parametrize("offset", [0, 2])
+@pytest.mark.parametrize("columns", ["0 to 12", "3 to 9", "%lo to %n"])
+def test_a_range_is_cut_where_it_meets_an_outer_index(columns, offset):
+    assert outline(applied(pivoting(columns=columns), f"split(j, k, {offset})")).count("[S]") >= 3
+
+
+def test_both_sides_can_then_be_vectorized():
+    assert "iteration of %j" in refusal(pivoting(), "vectorize(j, 4)")
+    after = applied(pivoting(), "split(j, k); vectorize(j, 4); vectorize(j@k, 4)", assume_no_alias=True)
+    assert outline(after).count("V") == 2
+
+
+def test_the_search_finds_the_cut():
+    (choice,) = optimize(pivoting("500"), Options(target="avx2")).choices
+    assert "split(j, k" in choice.message and "vectorize(j" in choice.message
+
+
+def test_refusals():
+    assert refusal(pivoting(columns="0 to 12 step 2"), "split(j, k)") == "the step of %j is not 1"
+    assert refusal(pivoting(), "split(k, j)") == "%k is not inside %j"
+
+
+@pytest.mark.parametrize("columns", ["0 to 12", "0 to 2", "1 to 12 step 3", "%lo to %n"])
+@pytest.mark.parametrize("edges", ["1, 0", "0, 2", "2, 1"])
+def test_edges_are_set_apart(columns, edges):
+    applied(filled(columns=columns), f"split-edges(j, {edges})")
+
+
+def test_the_middle_loses_its_test_for_the_edge():
+    text = kernel("""affine.for %j = 0 to 12 {
+      affine.if affine_set<(j) : (j - 1 >= 0, 10 - j >= 0)>(%j) {
+        %a = affine.load %A[%j - 1]
+        affine.store %a, %B[%j]
+      }
+    }""")
+    assert "(" not in outline(applied(text, "split-edges(j, 1, 1)", assume_no_alias=True))
