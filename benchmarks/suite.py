@@ -3,7 +3,7 @@
 A kernel is a file with a function @kernel. A `// shapes: 3x4 4` line gives the shape of every memref argument
 in order, if any is dynamic, and a `// scalars: 7 0.5` line gives the other arguments.
 The cost model's weights are fitted on `kernels/fit`, so that `kernels/held-out` can judge them.
-`kernels/front-end` has loops as compilers write them, and `kernels/programs` has solvers, sweeps, products and a network.
+`kernels/front-end` has loops as compilers write them, and `kernels/programs` has solvers, sweeps and a network.
 """
 
 import sys

@@ -105,6 +105,9 @@ def _cut_obstacle(subject: Subject, var: Var, cut: tuple[int, int], relayed: Loo
         ends = [leaf.items for leaf in subject.dependences.leaves if loop in leaf.path]
         items = [End(end.run, range(at, at + 1)) for end in ends for at in end.positions]
         ahead, behind = ([x for x in items if ((x.run.number, x.positions[0]) < cut) == side] for side in (True, False))
+        # After a split, the place of the cut can come more than once.
+        if items != ahead + behind or any(x == behind[0] for x in behind[1:]):
+            return f"{label(loop)} holds several copies of the statements at the cut"
         if obstacle := crossing_obstacle(region, crossing(region, ahead, behind), relayed):
             return obstacle
     return None

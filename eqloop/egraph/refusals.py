@@ -29,7 +29,7 @@ def find_refusals(engine: Engine, facts: Facts, rules: set[str]) -> tuple[dict[S
     engine.run_to_rest("probes")
     tables = Tables(engine.graph)
     # Of a rule's clauses, and of the loops of one name, the one that gets furthest says best what is wrong.
-    furthest: dict[tuple[Step, object], tuple[bool, int, str]] = {}
+    furthest: dict[tuple[Step, object], tuple[bool, bool, int, str]] = {}
     for name, matched, loop, arguments, passed, asked in tables.rows("Passed!"):
         rule = probed[name]
         step, reason = tables.step(rule.family, loop, arguments), ""
@@ -40,7 +40,9 @@ def find_refusals(engine: Engine, facts: Facts, rules: set[str]) -> tuple[dict[S
                 continue
             obstacle = facts.obstacle(question) if question.fact in FACTS else None
             reason = _comment(rule.premises[passed], step) if obstacle in (None, UNEXPLAINED) else str(obstacle)
-        outcome = (not reason, passed, reason)
+        # A further clause is for a special case, and has nothing to say where that is not the case.
+        is_apt = not reason or rule.name == rule.family or rule.premises[passed].role == "condition"
+        outcome = (not reason, is_apt, passed, reason)
         furthest[step, matched] = max(furthest.get((step, matched), outcome), outcome)
     reasons = {step: reason for (step, _), (*_, reason) in sorted(furthest.items(), key=itemgetter(1)) if reason}
     return reasons, {row[0] for row in tables.rows("For")}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.operands import operand_of
 from eqloop.egraph.rows import flattening_obstacle
-from eqloop.egraph.terms import Binder, For, Let, Packed, Term, Var, Vector, chosen_bits, label, walk
+from eqloop.egraph.terms import Binder, For, Let, Packed, Relay, Term, Var, Vector, chosen_bits, label, walk
 from eqloop.egraph.vectors import masking_obstacle, vector_obstacle
 from eqloop.proof.witnesses import RefutedError
 
@@ -19,7 +19,9 @@ def check_forms(analysis: RegionAnalysis, term: Term) -> None:
                 raise RefutedError(found)
     for node in (node for node in walk(term) if isinstance(node, Binder | Let)):
         if obstacle := next(filter(None, _obstacles(analysis, node)), None):
-            raise RefutedError(obstacle)
+            # The rules judge a vector by the loops inside it as they were, and so without their relays.
+            has_relay = isinstance(node, Vector) and any(isinstance(part, Relay) for part in walk(node))
+            raise RefutedError(obstacle, is_between_copies=has_relay)
 
 
 def _obstacles(analysis: RegionAnalysis, node: Binder | Let) -> Iterator[str | None]:

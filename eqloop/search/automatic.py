@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from eqloop.egraph.agenda import Agenda
+from eqloop.egraph.engine import Saturation
 from eqloop.egraph.outline import Outline
 from eqloop.egraph.terms import By, Choice, Step, Term, map_children, plain, steps_of
 from eqloop.search import outlines
@@ -111,15 +112,15 @@ class Search(Saturator):
             return plain(term.before)
         return map_children(term, self._only_reshaped)
 
-    def exploration(self) -> Term:
-        root = self.run(self.exploration_agenda)
+    def exploration(self) -> Saturation:
+        root, saturation = self.run(self.exploration_agenda), self.saturations[-1]
         if not self.is_limited:
-            return root
+            return saturation
         # What is built on an outline may be out of reach of one saturation.
         root = within_limits(root, self.rulebook)
         outlined = [term for term in self._outlined_best if not _has_variant(root, steps_of(term))]
         forms = root.forms if isinstance(root, Choice) else [root]
-        return Choice([*forms, *outlined]) if outlined else root
+        return replace(saturation, root=Choice([*forms, *outlined]) if outlined else root)
 
     @cached_property
     def _outlined_best(self) -> list[Term]:

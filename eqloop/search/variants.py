@@ -119,10 +119,10 @@ class Variants(Sequence[Variant]):
     def __init__(self, search: Search, cost: CostFunction | None = None) -> None:
         self.search = search
         self.function, self.line = search.facts.region.function, search.facts.region.line
-        self._space = Space(search.exploration())
+        self.saturation = search.exploration()
+        self._space = Space(self.saturation.root)
         self._cost = cost
         self._listed: list[Variant] = []
-        self.saturation = search.saturations[-1]
         self.total = self._space.count()  # exact, however large; len() stops at sys.maxsize
         self.original = Variant(search, self._space.variant(0))
 

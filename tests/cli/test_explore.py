@@ -113,7 +113,7 @@ def test_absurd_listings_are_refused(tmp_path, small, monkeypatch):
         (["--limit=-1"], "negative"),
         (["--seed=1"], "needs --sample"),
         (["--node-limit=0"], "must be positive"),
-        (["--rules=unrol"], "the rules are cleanup-split,"),
+        (["--rules=unrol"], "the rules are buffered-fission, cleanup-split,"),
         (["--dump-egg=-"], "nest 2 is @smooth:2 (line 20)"),
     ],
 )

@@ -19,7 +19,8 @@ PIPELINE = re.search(r"\| mlir-opt-22 (--lower-affine .*) -o lowered.mlir", MANU
 @pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
 def test_the_manuals_pipeline_lowers_every_kernel(path, target):
     text = path.read_text()
-    for_views = ["--expand-strided-metadata"] if "memref.subview" in text else []  # which the input needs too
+    has_views = re.search(r"memref.(subview|\w+_shape)", text)
+    for_views = ["--expand-strided-metadata"] if has_views else []  # which the input needs too
     lowered = mlir_opt(optimize(text, Options(target=target)).text, *for_views, *PIPELINE)
     assert set(re.findall(r"(?m)^ *(?:%\S+ = )?(\w+)\.\w", lowered)) == {"llvm"}
 

@@ -111,6 +111,7 @@ def parallel_sum(combine="arith.addf %a, %b"):
 
 
 TRIANGLE = filled(columns="0 to affine_map<(i) -> (i)>(%i)")
+CURVED = filled(columns="0 to affine_map<(i) -> (i mod 5)>(%i)")
 # A step so long that `iteration * step` may overflow in an affine map.
 UNCOUNTABLE = kernel("affine.for %i = %lo to %n step 4000000000 { use(%i) }")
 UNCOUNTABLE_REASON = "the range of %i may not fit an affine expression"

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.commands import counting_nest
-from tests.rules.applying import MATMUL, TRIANGLE, applied, kernel, outline, refusal, shifted
+from tests.rules.applying import CURVED, MATMUL, applied, kernel, outline, refusal, shifted
 
 
 def order(text):
@@ -42,7 +42,7 @@ def test_nor_does_a_dimension_that_could_idle_for_long(columns, expected):
     [
         (shifted(-1, 1), "j", "uses in a later iteration of %i, at an earlier value of %j"),
         (cube("%i, %j - 1, %k + 1"), "k", "uses in a later iteration of %j, at an earlier value of %k"),
-        (TRIANGLE, "j", "the bound of %j depends on %i"),
+        (CURVED, "j", "the bound of %j depends on %i"),
         (cube(innermost="0 to affine_map<(j) -> (j)>(%j)"), "k", "the bound of %k depends on %j"),
         (counting_nest(4, 4), "j", "'test.use' at line 4 may do anything"),
         (

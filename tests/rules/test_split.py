@@ -53,3 +53,7 @@ def test_the_middle_loses_its_test_for_the_edge():
       }
     }""")
     assert "(" not in outline(applied(text, "split-edges(j, 1, 1)", assume_no_alias=True))
+
+
+def test_the_parts_of_a_split_loop_are_no_place_for_fission():
+    assert refusal(pivoting(), "split(j, k); fission(k, 1)")

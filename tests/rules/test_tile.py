@@ -1,7 +1,7 @@
 import pytest
 
 from tests.commands import counting_nest, trace
-from tests.rules.applying import TRIANGLE, applied, filled, kernel, outline, refusal, shifted
+from tests.rules.applying import CURVED, applied, filled, kernel, outline, refusal, shifted
 
 
 def test_a_loop_tiled_in_place_keeps_its_order_around_any_op():
@@ -24,7 +24,7 @@ def test_two_loops_can_be_tiled():
     ("text", "size", "reason"),
     [
         (shifted(-1, 1), 4, "uses in a later iteration of %i, at an earlier value of %j"),
-        (TRIANGLE, 4, "the bound of %j depends on %i"),
+        (CURVED, 4, "the bound of %j depends on %i"),
         (filled(), 1, "a size of 1 changes nothing"),
         (filled(), 16, "%j has fewer than 16 iterations"),
         (filled(columns="%lo to %n step 4000000000"), 4, "the range of %j may not fit an affine expression"),
