@@ -103,6 +103,17 @@ def nests(count: int) -> str:
     return "".join(_function(f"f{at}", KINDS[at % len(KINDS)](100 + at // len(KINDS))) for at in range(count))
 
 
+def products(count: int) -> str:
+    """Matrix products that are large enough to be tiled and packed, each with other sizes."""
+
+    def product(n: int) -> str:
+        arrays = {"C": [n, n + 40], "A": [n, n + 80], "B": [n + 80, n + 40]}
+        accesses = "C[%i, %j]", "A[%i, %k]", "B[%k, %j]"
+        return _affine({"i": n, "k": n + 80, "j": n + 40}, arrays, _ADD_PRODUCT, *accesses)
+
+    return "".join(_function(f"f{at}", product(500 + at)) for at in range(count))
+
+
 def convolution() -> str:
     """Seven loops deep, in NHWC layout."""
     sizes = {"n": 4, "y": 28, "x": 28, "f": 64, "r0": 3, "s": 3, "c": 32}

@@ -52,6 +52,8 @@ def cases(small: bool) -> Iterator[Case]:
         for jobs in (1, 2):
             label = f"{count:,} nests, {jobs} job{'s' * (jobs > 1)}"
             yield Case(label, generated.nests(count), f"opt --jobs {jobs}", same_as_last=jobs > 1)
+    for count in (14,) if small else (100, 1000):
+        yield Case(f"{count:,} products, 2 jobs", generated.products(count), "opt --jobs 2")
     megabytes = 1 if small else 50
     for hexadecimal, form in ((True, "hexadecimal"), (False, "decimal")):
         yield Case(f"{megabytes} MB constant, {form}", generated.dense_constant(megabytes * 10**6, hexadecimal), "opt")

@@ -137,7 +137,9 @@ def _print_row(row: Row, columns: list[str]) -> None:
 
 def _options(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("kernels", nargs="*", metavar="KERNEL", help="a name, fit, held-out, a file or a folder")
+    parser.add_argument(
+        "kernels", nargs="*", metavar="KERNEL", help="a name, a group such as held-out, a file or a folder"
+    )
     parser.add_argument(
         "--optimizer",
         type=shlex.split,

@@ -139,7 +139,8 @@ class Sizes:
         first, trips = self.range_at(loop)
         # A difference of two guessed sizes may leave nothing, though the loop is there to run.
         growing = [x for bound in extent.upper for x, k in bound.terms.items() if k > 0 and self._is_free(x)]
-        if growing and 8 * sum(trips) < sum(spread(room)):
+        sizes = {x for bound in (*extent.lower, *extent.upper) for x in bound.variables() if self._is_free(x)}
+        if growing and (len(sizes) > 1 or not sum(trips)) and 8 * sum(trips) < sum(spread(room)):
             raised = [a + b for a, b in zip(self._variable(growing[0]), spread(room), strict=True)]
             self._values[growing[0]] = _within(raised, growing[0])
             first, trips = self.range_at(loop)

@@ -165,3 +165,11 @@ def test_flattening_leaves_the_lines_to_fetch_as_they_are():
 
 def test_outer_loops_are_not_flattened_on_a_guess():
     assert optimize(text_of("bias-relu"), AVX2).schedules.entries[0].schedule != "flatten(y, x)"
+
+
+def test_jammed_rows_that_share_a_page_come_late():
+    def late_share(schedule):
+        found = [demand.fetches[1] for demand in demands(text_of("heat-volume"), schedule, AVX2)]
+        return sum(x.late for x in found) / sum(x.lines for x in found)
+
+    assert late_share("unroll-and-jam(i, 2)") < 0.5 < 1 < late_share("unroll-and-jam(j, 2)")

@@ -94,3 +94,7 @@ def test_equal_nests_with_other_hints_are_solved_apart():
 def test_a_hint_that_fits_no_argument_is_refused(function, given, message):
     with pytest.raises(EqloopError, match=message):
         function(ROWS, Options(**given))
+
+
+def test_one_size_for_all_loops_is_as_short_as_the_known_rows():
+    assert all(100 < trips(text_of("heat-volume"))[loop] <= 140 for loop in "ijk")

@@ -1,7 +1,7 @@
 import pytest
 
 from eqloop import Options, optimize
-from tests.rules.applying import applied, kernel, outline, refusal
+from tests.rules.applying import applied, kernel, named, outline, refusal
 
 
 def sweep(above=0, rows="1 to 12", columns="1 to 10"):
@@ -68,3 +68,8 @@ def test_the_search_tiles_steps_over_a_grid_that_no_cache_holds():
     text = steps("100", "1 to 39999999").replace("12x", "40000000x")
     (choice,) = optimize(text, Options(target="avx2")).choices
     assert "skew-tile(t" in choice.message and choice.message.endswith(", proven")
+
+
+def test_a_wavefront_hands_its_vector_to_the_next():
+    after = applied(sweep(), "skew(i, 4, 1); vectorize(i, 4)", assume_no_alias=True)
+    assert any("vector<4x" in str(result.type) for loop in named(after, "affine.for") for result in loop.results)

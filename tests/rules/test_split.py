@@ -57,3 +57,9 @@ def test_the_middle_loses_its_test_for_the_edge():
 
 def test_the_parts_of_a_split_loop_are_no_place_for_fission():
     assert refusal(pivoting(), "split(j, k); fission(k, 1)")
+
+
+def test_a_choice_of_what_is_there_already_is_loaded_in_halves():
+    """Or else LLVM would make a slow masked store of it."""
+    after = applied(pivoting(), "split(j, k); vectorize(j, 4)", assume_no_alias=True)
+    assert "vector<2xf32>" in after

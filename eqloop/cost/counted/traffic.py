@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from eqloop.cost.caches import TRACKED_STREAMS, Footprint, footprint, late_share, miss_shares
 from eqloop.cost.counted.program import Array, Instruction, Loop, Stream
@@ -17,6 +18,7 @@ from eqloop.cost.target import Target
 _CLEARLY_LARGER = 1.2
 _INTERLEAVED = 0.5  # the share of accesses that follow one to another row
 _SHORT_STRIDE = 256  # bytes; a loop with no more than this stays in one row
+_PAGE, _RESTARTS_IN_A_SHARED_PAGE = 4096, 3  # for each line; the outer prefetchers follow one run in a page
 
 
 @dataclass
@@ -50,6 +52,7 @@ class _Area:
     covered: Footprint
     axes: tuple[tuple[int, float], ...] = ()
     unbroken: float = 1  # lines that it fetches one after another, as a prefetcher sees it
+    shares_pages: bool = False  # it goes along several new rows of one page at once
 
 
 def find_traffic(root: Loop, target: Target) -> Traffic:
@@ -87,6 +90,7 @@ class _Finder:
         for area in areas:
             lines, stride = area.covered.lines, area.stream.strides.get(loop, 0)
             if stride:
+                area.shares_pages |= _interleaves_rows(area, abs(stride))
                 area.axes += ((stride, loop.trips),)
                 area.start -= stride * loop.position - min(0, round(stride * (loop.trips - 1)))
                 area.covered = self._footprint(area.stream, area.offsets, area.width, area.axes)
@@ -104,10 +108,10 @@ class _Finder:
     def charge(self, area: _Area, shares: tuple[float, ...], lines: float) -> None:
         pitch = next((x for x, _ in area.axes if abs(x) > _SHORT_STRIDE), area.covered.alignment)
         lines, late = max(lines, 0), late_share(area.unbroken, pitch, area.reads)
-        for fetches, share in zip(self.traffic.fetches[area.owner], shares, strict=True):
+        for level, (fetches, share) in enumerate(zip(self.traffic.fetches[area.owner], shares, strict=True)):
             fetches.lines += share * lines
             fetches.written += share * lines if area.writes else 0
-            fetches.late += share * lines * late
+            fetches.late += share * lines * (_RESTARTS_IN_A_SHARED_PAGE if level and area.shares_pages else late)
             fetches.hopping += share * lines if area.hops else 0
 
     def _own_areas(self, loop: Loop) -> Iterator[_Area]:
@@ -130,6 +134,13 @@ class _Finder:
         covered = footprint(offsets, width, axes, math.gcd(stream.grain, min(offsets)), line)
         lines = min(covered.lines, stream.most_bytes / line + 1)
         return covered._replace(lines=lines, runs=min(covered.runs, lines))
+
+
+def _interleaves_rows(area: _Area, stride: int) -> bool:
+    """Whether a loop with that stride is the first to leave the row, and passes several short ones at a time."""
+    is_along_rows = bool(area.axes) and all(abs(x) <= _SHORT_STRIDE for x, _ in area.axes)
+    gaps = (second - first for first, second in pairwise(sorted(area.offsets)))
+    return is_along_rows and any(_SHORT_STRIDE < gap < min(_PAGE, stride / 1.5) for gap in gaps)
 
 
 def _without_repeats(areas: list[_Area], loop: Loop) -> tuple[list[_Area], list[tuple[_Area, _Area]]]:
