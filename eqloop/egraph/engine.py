@@ -26,6 +26,7 @@ from eqloop.mlir.source import EqloopError, Place
 
 NODE_LIMIT = 100_000
 _MOST_ROUNDS = 600
+_PUSHES_PER_GRAPH = 100  # egglog keeps some memory after each pop, and gets slower with it
 _FORMS_PER_PARSE = 40  # egglog 13 parses in quadratic time and memory
 _GRANTS_PER_RULE = 100  # one list of actions is compiled once, but in quadratic time
 # An e-class has no name that a command could use. So new questions are lined up, and answered by their positions.
@@ -56,19 +57,25 @@ class Engine:
 
     def __init__(self, rulebook: Rulebook) -> None:
         self.rulebook = rulebook
-        self.graph = bindings.EGraph()
-        self._rulesets: dict[_Group, str] = {}
+        self._declarations: list[tuple[Place, str]] = []
         self._waiting: dict[_Group, list[tuple[Place, str]]] = {}
         for command, form, stage in self.program():
             if isinstance(command, Declaration):
-                with self._reported(command.place):
-                    self.run(form)
+                self._declarations.append((command.place, form))
             else:
                 self._waiting.setdefault((rulebook.owners(command), stage), []).append((command.place, form))
-        self.run(_QUEUE)
+        self._begin_anew()
         # A mistake in a user's rule is reported at once.
         for group in list(self._waiting) if rulebook.loaded else ():
             self._ruleset(group)
+
+    def _begin_anew(self) -> None:
+        self.graph, self._pushes = bindings.EGraph(), 0
+        self._rulesets: dict[_Group, str] = {}
+        for place, form in self._declarations:
+            with self._reported(place):
+                self.run(form)
+        self.run(_QUEUE)
 
     def program(self) -> Iterator[tuple[Declaration | Rule, str, str | None]]:
         """Each of egglog's commands, with what it comes from, and the stage if it is part of a trial."""
@@ -89,6 +96,9 @@ class Engine:
 
     def push(self, agenda: Agenda) -> None:
         """Until the next pop, the ruleset `active` has the rules that can match. Others would slow each round."""
+        if self._pushes == _PUSHES_PER_GRAPH:
+            self._begin_anew()
+        self._pushes += 1
         tried = agenda.tried(self.rulebook)
         rules = {step.rule for step in agenda.steps} | {rule for rule, _ in tried}
         active = [
@@ -144,8 +154,9 @@ class Engine:
         while changed and nodes <= node_limit and rounds < _MOST_ROUNDS:
             ran, sizes = self.graph.run_program(*step)
             assert isinstance(ran, bindings.RunScheduleOutput) and isinstance(sizes, bindings.PrintAllFunctionsSize)
-            matches.update(ran.report.num_matches_per_rule)
-            rounds, nodes, changed = rounds + 1, sum(size for _, size in sizes.sizes), ran.report.updated
+            report = ran.report  # each use copies it
+            matches.update(report.num_matches_per_rule)
+            rounds, nodes, changed = rounds + 1, sum(size for _, size in sizes.sizes), report.updated
             if not changed:
                 self._batch += 1
                 self.run(f"(set (Batch) {self._batch})", "(run queue 1)")
