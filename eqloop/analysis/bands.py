@@ -94,3 +94,10 @@ def axis_of(analysis: RegionAnalysis, access: Access, loop: Loop) -> int | None:
     if not axes or access.subscripts is None:
         return None
     return axes[0] if len(axes) == 1 and access.subscripts[axes[0]] == analysis.bounds.exact(index) else -1
+
+
+def bounding(outer: Loop, inner: Loop) -> str | None:
+    """Why the bounds of the inner loop cannot use the outer one's index."""
+    return (
+        f"{inner} is affine, and cannot have the index of {outer} in a bound" if inner.affine > outer.affine else None
+    )

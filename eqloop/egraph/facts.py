@@ -75,6 +75,10 @@ def _alike(subject: Subject, first: Var, second: Var) -> str | None:
     return bands.alike(subject.analysis, *subject.sources(first), *subject.sources(second))
 
 
+def _bounding(subject: Subject, outer: Var, inner: Var) -> str | None:
+    return _first(bands.bounding(*pair) for pair in product(subject.sources(outer), subject.sources(inner)))
+
+
 def _aligned(subject: Subject, first: Var, second: Var, shift: int) -> str | None:
     instances = Instances(subject.analysis, subject.analysis.region.loops.values())
     loops = [found for var in (first, second) for found in subject.loops_over(var)]
@@ -110,6 +114,7 @@ FACTS: dict[str, tuple[Signature, Callable[..., Rows | str | None]]] = {
     "Reread": (Signature(results=1), storage.reread),
     "Unchanged": (Signature(1, 1), storage.unchanged),
     "Affine": (_OF_A_VARIABLE, _of_sources(lambda x, loop: None if loop in x.iterations.affine else UNEXPLAINED)),
+    "Bounding": (Signature(2, needs_subject=False), _bounding),
     "Whole": (_OF_A_LOOP, _of_loops(_part_of_its_loop)),
     "Sloped": (Signature(2, results=2), triangles.sloped),
     "Relays": (Signature(2, results=1), triangles.relays),

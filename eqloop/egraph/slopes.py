@@ -80,7 +80,8 @@ def _obstacle(subject: Subject, loop: Binder, parts: list[Term], sweeps: list[Fo
         source = subject.sources(sweep.var)[0]
         if source not in analysis.iterations.affine or faults_when_counted(analysis, source):
             return f"the range of {source} is not affine, or could be undefined"
-        if obstacle := regrouping_obstacle(source) or bands.countable(analysis, source):
+        obstacle = bands.bounding(subject.sources(loop.var)[-1], source)
+        if obstacle := obstacle or regrouping_obstacle(source) or bands.countable(analysis, source):
             return obstacle
     ends = [[leaf.items for leaf in leaves_of(part, analysis.region)] for part in parts]
     for at in range(1, len(parts)):

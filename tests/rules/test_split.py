@@ -63,3 +63,9 @@ def test_a_choice_of_what_is_there_already_is_loaded_in_halves():
     """Or else LLVM would make a slow masked store of it."""
     after = applied(pivoting(), "split(j, k); vectorize(j, 4)", assume_no_alias=True)
     assert "vector<2xf32>" in after
+
+
+@pytest.mark.parametrize("schedule", ["split(j, i)", "skew(i, 4, 1)", "skew-tile(i, 4, 2)"])
+def test_an_affine_bound_never_uses_the_index_of_an_scf_loop(schedule):
+    text = kernel("scf.for %i = %c0 to %c8 step %c1 { affine.for %j = 0 to 12 { affine.store %x, %A[%j] } }")
+    assert refusal(text, schedule) == "%j is affine, and cannot have the index of %i in a bound"
