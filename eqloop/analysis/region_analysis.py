@@ -115,6 +115,10 @@ class RegionAnalysis:
         return Variation(self.region, self.effects, self.accumulators)
 
     @cached_property
+    def liberties(self) -> Liberties:
+        return Liberties(self.region, self.effects, self.bounds, self.variation, self.accumulators)
+
+    @cached_property
     def dependences(self) -> Dependences:
         return self._dependences(self.aliasing)
 
@@ -127,9 +131,8 @@ class RegionAnalysis:
         meetings = Meetings(self.iterations, self.bounds, self.variation)
         wrapping = Wrapping(self.region, self.bounds, self.variation)
         coordinates = self.delinearization.coordinates if aliasing.may_check else {}
-        liberties = Liberties(self.region, self.effects, self.bounds, self.variation, self.accumulators)
         return Dependences(
-            self.region, self.effects, self.variation, aliasing, meetings, wrapping, coordinates, liberties
+            self.region, self.effects, self.variation, aliasing, meetings, wrapping, coordinates, self.liberties
         )
 
     @cached_property

@@ -75,7 +75,7 @@ def _is_accumulated(analysis: RegionAnalysis, access: Access) -> bool:
 def _is_owned(analysis: RegionAnalysis, load: Access) -> bool:
     """Whether no other iteration of a parallel loop can write the element."""
     loops = [loop for loop in load.run.loop.path if loop.parallel]
-    if any(op.name.endswith(("parallel", "forall")) for op in analysis.region.ops[0].ancestors()):
+    if analysis.region.is_in_parallel:
         return False
     indices = {analysis.bounds.exact(loop.header.index) for loop in loops}
     rivals = [x for x in analysis.effects.all() if x.writes and not analysis.are_apart(x.base, load.base)]

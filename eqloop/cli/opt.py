@@ -107,9 +107,9 @@ def _modes(arguments: argparse.Namespace) -> Modes | None:
 
 def _check_unused(arguments: argparse.Namespace, modes: Modes | None) -> None:
     steers = arguments.rules is not None or arguments.max_growth is not None or arguments.objective != "speed"
-    steers = steers or arguments.shape or arguments.scalar
+    steers = steers or arguments.shape or arguments.scalar or arguments.threads > 1
     if steers and (modes or arguments.schedule is not None or arguments.schedule_file):
-        names = "--rules, --objective, --max-growth, --shape and --scalar"
+        names = "--rules, --threads, --objective, --max-growth, --shape and --scalar"
         raise EqloopError(f"{names} steer the search; a fixed mode or a schedule has none")
     if arguments.schedule_file and arguments.nest:
         raise EqloopError("a schedule file names its own nests, so it cannot go with --nest")

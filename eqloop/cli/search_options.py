@@ -23,6 +23,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--scalar", action="append", default=[], metavar="NAME=7", help="another argument's likely value; repeatable"
     )
+    group.add_argument("--threads", type=int, default=1, metavar="N", help="share loops among N OpenMP threads")
     group.add_argument("--objective", choices=("speed", "size"), default="speed", help="what to minimize")
     group.add_argument("--max-growth", type=float, metavar="X", help="let a nest have at most X times its ops")
     group.add_argument("--rules", metavar="A,B", help="use only the rules of these names")
@@ -50,6 +51,7 @@ def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Optio
         require_proof=arguments.require_proof,
         shapes=_named(arguments.shape, "--shape", parse_shape),
         scalars=_named(arguments.scalar, "--scalar", parse_scalar),
+        threads=arguments.threads,
     )
     options.check()
     return options

@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterable
 
 from eqloop.cost.counted.demands import Demand
 from eqloop.cost.target import Target
+from eqloop.egraph.forks import has_fork
 from eqloop.egraph.terms import By, Choice, For, Term, walk
 
 _CHANGE_SHARE, _CHANGE_CYCLES = 0.15, 30  # for the model's error, and for the check ahead of the nest
+_FORK_SHARE = 0.1  # threads wait for each other, and for data that another core holds
 STEP_SHARE = 0.005  # so that a step which gains nothing is not taken
 CACHE_STEP_SHARE = 0.04  # what the caches lose is the least certain part of an estimate
 _SHARE_FOR_DOUBLING = 0.01  # of the nest's ops
@@ -34,7 +36,7 @@ def with_margins(cycles: float, variant: Term, size: int, original_size: int, gu
         return cycles * (1 - _FLATTENING_CREDIT if is_credited else 1 + _FLATTENING_SHARE if steps else 1)
     growth = _SHARE_FOR_DOUBLING * math.log2(max(size / original_size, 1))
     growth += SHARE_FOR_AN_OP * max(size - original_size, 0)
-    change = 1 if is_credited else 1 + _CHANGE_SHARE
+    change = (1 if is_credited else 1 + _CHANGE_SHARE) * (1 + _FORK_SHARE if has_fork(variant) else 1)
     return cycles * change * (1 + STEP_SHARE * sum(steps.values()) + growth) + _CHANGE_CYCLES
 
 
@@ -42,9 +44,10 @@ def doubted_cycles(demands: Iterable[Demand], target: Target) -> float:
     """For what is hard to foresee: how LLVM spills, what it makes of scalar copies, and conflicts in a cache."""
     cycles = 0.0
     for demand in demands:
-        cycles += _CYCLES_FOR_A_RELOAD * demand.spilled.loads + _CYCLES_FOR_A_SPILL * demand.spilled.stores
+        spilling = _CYCLES_FOR_A_RELOAD * demand.spilled.loads + _CYCLES_FOR_A_SPILL * demand.spilled.stores
         # Only rows a power of two apart make more lines late than there are.
-        cycles += _CYCLES_FOR_A_CONFLICT * math.fsum(max(0.0, x.late - x.lines) for x in demand.fetches[:1])
+        conflicts = math.fsum(max(0.0, x.late - x.lines) for x in demand.fetches[:1])
+        cycles += demand.share * (spilling + _CYCLES_FOR_A_CONFLICT * conflicts)
         if demand.scalar_copies:
             cycles += scalar_doubt(demand.scalar_copies) * demand.cost(target).total
     return cycles

@@ -25,6 +25,8 @@ _MAY_BE_ZERO = (
     "scattered_store_slowdown",
     "scattered_update_turns",
     "page_cycles",
+    "fork_cycles",
+    "transfer_cycles",
     "memory_overlap",
     "loop_entry_cycles",
     "line_cycles",
@@ -73,6 +75,9 @@ class Target:
     multiply_ports: float = 2
     masked_store_cycles: float = 0
     page_cycles: float = 4000
+    fork_cycles: float = 6000
+    transfer_cycles: float = 10
+    memory_threads: float = 4
 
 
 def load_target(name: str) -> Target:

@@ -22,7 +22,7 @@ from eqloop.search.space import Space, steps_in
 from eqloop.search.variants import Variant
 
 _TYPICAL_FACTOR = 4
-_TYPICAL = {"VECTORS": 1, "SIZE": 32, "SHIFT": 0, "STATEMENT": 2, "OP": 2, "NUMBER": 1}
+_TYPICAL = {"VECTORS": 1, "SIZE": 32, "SHIFT": 0, "STATEMENT": 2, "OP": 2, "NUMBER": 1, "THREADS": 2}
 _WITHOUT_VALUE = {
     "INNER": "there is no loop inside it",
     "OUTER": "there is no loop around it",

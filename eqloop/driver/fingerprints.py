@@ -50,6 +50,7 @@ def fingerprint(site: Site, options: Options) -> Hashable:
         tuple((value.type, form(bounds.exact(value)), form(bounds.subscript(value))) for value in outside),
         tuple(may_be_poison(bounds, [value]) for value in outside),
         region.is_rewritten,
+        region.is_in_parallel,
         tuple(map(analysis.affine_scope.is_symbol, outside)),
         tuple(
             (aliasing.injective(x), hints.shape(x), is_untouched(x, region), x in analysis.temporaries) for x in memrefs

@@ -24,6 +24,7 @@ KINDS = {
     "VECTORS": Kind(default=1),
     "SIZE": Kind(),
     "SHIFT": Kind(default=0, least=0),
+    "THREADS": Kind(),
     "RUN": Kind(),
     "STATEMENT": Kind(),
     "OP": Kind(),

@@ -41,13 +41,29 @@ class TermDependences:
     def carried_by(self, loop: Binder) -> list[Carried]:
         return self._carried.get(loop, [])
 
+    def one_carried_by(self, loop: Binder) -> Dependence | None:
+        """Quicker than all of them, since it needs no directions."""
+        if self._is_reordering or self.occurrences is None:
+            return next((found.dependence for found in self.carried_by(loop)), None)
+
+        def crosses(source: Occurrence, sink: Occurrence) -> str:
+            counters = [x.counter for x in source.shared_levels(sink) if x.counter]
+            *outer, own = counters[: counters.index(source.level(loop).counter) + 1]
+            return " and ".join([*(f"{x} = {x}b" for x in outer), f"{own} != {own}b"])
+
+        links = (x for x in self.links(within_iteration=len(self.leaves) > 1, into=loop) if loop in x[1].path)
+        return next((link[0] for link in links if self.has_pair(*link, crosses)), None)
+
+    @cached_property
+    def _is_reordering(self) -> bool:
+        """Most terms only reorder the source's loops, and then the source's own directions say it all."""
+        return all(map(self._runs_over_source, self._nodes))
+
     @cached_property
     def _carried(self) -> dict[Binder, list[Carried]]:
         found: dict[Binder, list[Carried]] = {}
-        # Most terms only reorder the source's loops, and then the source's own directions say it all.
-        is_reordering = all(map(self._runs_over_source, self._nodes))
-        for dependence, source, sink in self.links(within_iteration=not is_reordering and len(self.leaves) > 1):
-            find = self._from_source if is_reordering else self._from_instances
+        for dependence, source, sink in self.links(within_iteration=not self._is_reordering and len(self.leaves) > 1):
+            find = self._from_source if self._is_reordering else self._from_instances
             for axes in find(dependence, source, sink):
                 for at, (loop, signs) in enumerate(axes):
                     if signs != isl.ZERO:

@@ -12,7 +12,7 @@ from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.iterations import NotAffineError
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph import ordering, slopes, storage, triangles, vectors
+from eqloop.egraph import ordering, races, slopes, storage, triangles, vectors
 from eqloop.egraph.instances import Instances, ScopeError
 from eqloop.egraph.rows import flattening_obstacle
 from eqloop.egraph.source import source_range, source_term, variable
@@ -97,6 +97,8 @@ FACTS: dict[str, tuple[Signature, Callable[..., Rows | str | None]]] = {
     "Regroupable": (_OF_A_VARIABLE, _of_sources(lambda _, loop: regrouping_obstacle(loop))),
     "Countable": (_OF_A_VARIABLE, _of_sources(bands.countable)),
     "Independent": (_OF_A_LOOP, ordering.independent),
+    "Concurrent": (_OF_A_LOOP, races.concurrent),
+    "Staggered": (Signature(2, 1), races.staggered),
     "Jammable": (_OF_A_LOOP, ordering.jammable),
     "Lockstep": (_OF_A_LOOP, ordering.lockstep),
     "Uniform": (_OF_A_LOOP, ordering.uniform),
@@ -143,6 +145,10 @@ SUGGESTIONS = {
     "PanelSize": Signature(2, results=1),
     "Outranks": _OF_TWO,
     "Rereads": _OF_A_LOOP,
+    "Lasts": _OF_A_LOOP,
+    "Uneven": Signature(results=1),
+    "LeastLag": Signature(2, results=1),
+    "ShareSize": Signature(2, results=1, needs_subject=False),
     "Isolating": Signature(results=1, needs_subject=False),
 }
 SIGNATURES = {name: signature for name, (signature, _) in FACTS.items()} | SUGGESTIONS

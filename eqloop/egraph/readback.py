@@ -20,7 +20,10 @@ _DEEPEST = 160  # past this, as under a rule that never saturates, a term keeps 
 _CONSTRUCTORS = {
     "Int": ("Num", "First", "Trips", "Stride", "Val", "Add", "Sub", "Mul", "Min", "Max", "Div", "Mod", "At"),
     "Span": ("Range",),
-    "Var": ("Index", "Blocks", "Tiles", "Pieces", "Strips", "Slants", "Coalesced", "Flat", "Both", "NoLoop"),
+    "Var": (
+        *("Index", "Blocks", "Tiles", "Pieces", "Strips", "Slants", "Threads", "Turns", "Fronts"),
+        *("Coalesced", "Flat", "Both", "NoLoop"),
+    ),
     "Args": tuple(CONSTRUCTORS.values()),
     "Stmt": (
         "Statements",
@@ -42,7 +45,7 @@ _CONSTRUCTORS = {
         "By",
     ),
     "Asked": ("Question",),
-    "Stage": ("Open", "Cut", "Merged", "Placed", "Fed", "Main", "Rest", "Done"),
+    "Stage": ("Open", "Cut", "Merged", "Placed", "Fed", "Main", "Rest", "Done", "Forked", "Serial"),
 }
 _BINDERS: dict[str, type[terms.Unrolled | terms.Jammed | terms.Relay]] = {
     "Unrolled": terms.Unrolled,
@@ -120,7 +123,7 @@ class Tables:
             if not self._nodes[eclass]:
                 raise UnfinishedError
             kind, inputs = self._nodes[eclass][0]
-            ranges = tuple(map(self._range, inputs[1::2])) if kind == "Coalesced" else ()
+            ranges = tuple(map(self._range, inputs[1::2])) if kind in ("Coalesced", "Fronts") else ()
             named = inputs[::2] if ranges else inputs
             parts = () if kind == "Index" else tuple(map(self.variable, named))
             loops = tuple(inputs) if kind == "Index" else tuple(name for part in parts for name in part.loops)

@@ -11,7 +11,7 @@ from eqloop.mlir.source import Place
 # The stages of automatic selection, in order. docs/writing-rules.md says what each is for.
 STAGES = (
     *("joining", "storage", "splitting", "order", "vectors", "registers", "short-loops", "caches"),
-    *("skewing", "packing", "last", "complete", "size"),
+    *("skewing", "packing", "freeing", "sharing", "threads", "last", "complete", "size"),
 )
 OUTLINING = ("joining", "storage", "splitting", "skewing", "packing")  # their steps are settled ahead of the others
 STATEMENTS = ("For", "Unrolled", "Jammed", "Vector", "Let", "Seq", "Statements", "Slice")

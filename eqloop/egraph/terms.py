@@ -54,6 +54,10 @@ class For:
     body: Term
     stage: str = "Open"
 
+    @property
+    def is_forked(self) -> bool:
+        return self.stage == "Forked"
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Unrolled:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eqloop.emit.builder import Builder
 from eqloop.emit.code import Block, Line, Load, Name, Store, Text, blocks_of, commas, walk_nodes
+from eqloop.mlir.ir import Value
 
 _ALIGNMENT = 64
 
@@ -15,6 +16,7 @@ class _Allocation(NamedTuple):
     buffer: Name
     sizes: list[Name]
     block: Block
+    is_kept: bool = False  # whether or not it is read
 
 
 class Buffers:
@@ -29,13 +31,21 @@ class Buffers:
         self._allocations.append(_Allocation(buffer, [x for x in shape if isinstance(x, Name)], block))
         return buffer
 
+    def like(self, memref: Value) -> Name:
+        """In place of one with a static shape, which ops of the source go on using."""
+        block = self._builder.thread_block
+        buffer = Name(hint=memref.base[1:], type=memref.type or "", level=block.level, origin=memref)
+        self._allocations.append(_Allocation(buffer, [], block, is_kept=True))
+        return buffer
+
     def allocate(self) -> None:
         """Once loads have been forwarded, and so it is known which buffers are still read."""
         if not self._allocations:
             return
         read = {x.address.buffer for x in walk_nodes(self._builder.main.nodes) if isinstance(x, Load)}
-        _drop_stores(self._builder.main, {buffer for buffer, _, _ in self._allocations} - read)
-        for buffer, sizes, block in reversed(self._allocations):
+        read |= {x.buffer for x in self._allocations if x.is_kept}
+        _drop_stores(self._builder.main, {x.buffer for x in self._allocations} - read)
+        for buffer, sizes, block, _ in reversed(self._allocations):
             if buffer in read:
                 # On the heap, since a stack allocation in a loop is not given back until the function returns.
                 tail = f") {{alignment = {_ALIGNMENT} : i64}} : {buffer.type}"

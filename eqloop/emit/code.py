@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Linear, Variable
+from eqloop.egraph.terms import For
 from eqloop.mlir.ir import Operation, Value
 
 
@@ -173,6 +174,7 @@ class Repeat:
     terms: list[tuple[Name, str | None]] = field(default_factory=list)  # of those, each with its op if it regroups
     is_remainder: bool = False
     has_copies: bool = False  # of a statement, in its body
+    fork: For | None = None  # its term, if a step has shared it among threads
 
     @property
     def results(self) -> list[Name]:

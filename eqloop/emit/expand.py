@@ -24,13 +24,14 @@ from eqloop.emit.repeats import Repeats, Slots
 from eqloop.emit.skipping import Skipping
 from eqloop.emit.spans import Span, Spans
 from eqloop.emit.statements import Statements
-from eqloop.loops.model import Loop
 from eqloop.mlir.source import EqloopError
 
 
 class Expander:
-    def __init__(self, statements: Statements) -> None:
-        self._statements = statements
+    """With `places_threads`, the term says which loops are parallel, and otherwise the source does."""
+
+    def __init__(self, statements: Statements, places_threads: bool) -> None:
+        self._statements, self._places_threads = statements, places_threads
         self._copier = statements.copier
         self._builder = self._copier.builder
         self._spans = Spans(self._copier)
@@ -127,13 +128,24 @@ class Expander:
         groups: dict[Span, list[Lane]] = {}
         for lane in lanes:
             groups.setdefault(self._spans.of(term.var, term.range, lane), []).append(lane)
-        if _forks(self._spans.loop(term.var), lanes[0]):
+        if self._forks(term, lanes[0]):
             for group in self._repeats.agreeing(term, lanes):
                 self._by_cases(term, group, lambda group=group: self._repeats.parallel(term, group))  # type: ignore[misc]
         elif len(groups) == 1:
             self._sequential(term, lanes, *groups)
         else:
             self._ragged(term, lanes, groups)
+
+    def _forks(self, term: For, lane: Lane) -> bool:
+        """Whether it is emitted as a parallel loop. One that has moved inside another runs on that one's thread."""
+        loop = self._spans.loop(term.var)
+        if lane.filling is not None or loop.reduces:
+            # An affine reduction starts from no value, which a sequential loop could not carry.
+            return lane.filling is None and (loop.affine or not self._places_threads)
+        if self._places_threads:
+            return term.is_forked and not lane.forks
+        is_nested_as_written = all(op is not loop.op and op in loop.op.ancestors() for op in lane.forks)
+        return loop.parallel and is_nested_as_written and not self._repeats.leaves_fork_to_inner(term)
 
     def _sequential(self, term: For, lanes: list[Lane], span: Span) -> None:
         self._by_cases(term, lanes, lambda: self._repeats.sequential(term, lanes, span))
@@ -224,9 +236,3 @@ class Expander:
         results: list[Name] = self._repeats.fresh(slots)
         slots.values = list(results)
         self._builder.add(Branch(header, "affine", arms, results, test))
-
-
-def _forks(loop: Loop, lane: Lane) -> bool:
-    """Whether it is emitted as a parallel loop. One that has come to lie inside another runs on that one's thread."""
-    is_nested_as_written = all(op is not loop.op and op in loop.op.ancestors() for op in lane.forks)
-    return loop.parallel and lane.filling is None and (is_nested_as_written or loop.reduces)

@@ -6,7 +6,7 @@ import math
 
 from eqloop.analysis.linear import INDEX_MAX, Compound, Linear, maximum, minimum, never_exceeds
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph.terms import Var
+from eqloop.egraph.terms import For, Var
 from eqloop.emit.affine_forms import UndecidedError, applied, bound_results, inline, is_affine
 from eqloop.emit.arithmetic import compute
 from eqloop.emit.builder import Builder
@@ -16,11 +16,16 @@ from eqloop.loops.model import Loop
 from eqloop.mlir.types import integer_bits
 
 
-def dimension(analysis: RegionAnalysis, loop: Loop, var: Var, span: Span, level: int) -> Dimension:
-    """A loop whose step might not fit its type counts its iterations in an index instead."""
-    extent, step = analysis.extent(loop), span.step.number
+def dimension(analysis: RegionAnalysis, loop: Loop, term: For, span: Span, level: int) -> Dimension:
+    """A loop whose step might not fit its type counts its iterations in an index instead.
+
+    So does a fork over anything but a signed index, which is all that a parallel loop can have.
+    """
+    var, extent, step = term.var, analysis.extent(loop), span.step.number
     keeps_step = var.kind == "Index" and (step is None or step == extent.step.number)
     direct = keeps_step or (step is not None and 0 < step < 2 ** ((64 if var.counts else loop.header.bits) - 1))
+    if term.is_forked and not var.counts and (loop.header.type != "index" or loop.header.unsigned):
+        direct = False
     try:
         return _dimension(analysis, loop, var, span, level, direct)
     except UndecidedError:

@@ -141,7 +141,7 @@ class Repeats:
         results = self.fresh(slots)
         dialect = "affine" if loop.affine else "scf"
         repeat = Repeat(header, list(dimensions.values()), "", body, loop.op, dialect, True, runs, False, [], results)
-        repeat.terms = reduced
+        repeat.terms, repeat.fork = reduced, term if term.is_forked else None
         repeat.has_copies = _has_copies(term, lanes)
         self._builder.add(repeat)
         # An affine.parallel starts from the identity, so what the cells held is still to be added.
@@ -149,12 +149,19 @@ class Repeats:
         for (lane, cell), result in zip(slots.keys, results, strict=True):
             self._statements.assign(cell, result, lane)
 
+    def leaves_fork_to_inner(self, term: For) -> bool:
+        """Whether its band has just one iteration, and another dimension of its op lies further in."""
+        band, op = self._band(term), self._spans.loop(term.var).op
+        is_single = all(part.range.trips == 1 for part in band if isinstance(part, For))
+        inner = (part for part in terms.walk(band[-1].body) if isinstance(part, For))
+        return is_single and any(self._spans.loop(part.var).op is op for part in inner)
+
     def _band(self, term: For) -> list[For | Jammed | Let]:
         """The dimensions that go back into one op, and the copies made between them."""
         op = self._spans.loop(term.var).op
         band: list[For | Jammed | Let] = [term]
         end, inner = 1, term.body
-        while isinstance(inner, For | Jammed | Let) and self._spans.loop(inner.var).op is op:
+        while not term.is_forked and isinstance(inner, For | Jammed | Let) and self._spans.loop(inner.var).op is op:
             band.append(inner)
             if isinstance(inner, For):
                 used = {leaf.operands[0] for part in inner.range for leaf in mentions(part)}
@@ -178,7 +185,7 @@ class Repeats:
         return ["scf.reduce(", *operands, ") ", *commas(regions)]
 
     def _dimension(self, term: For, span: Span) -> Dimension:
-        return dimension(self._copier.analysis, self._spans.loop(term.var), term.var, span, self._builder.level + 1)
+        return dimension(self._copier.analysis, self._spans.loop(term.var), term, span, self._builder.level + 1)
 
     def _runs(self, dimensions: list[Dimension]) -> Name | None:
         return has_iteration(self._builder, dimensions) if self._statements.sharing else None

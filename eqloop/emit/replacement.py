@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from eqloop.analysis.conditions import guards_of
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
+from eqloop.egraph.forks import places_threads
 from eqloop.egraph.source import source_term
 from eqloop.egraph.terms import Binder, Let, Local, Storage, Term, Vector, relies_on_check, steps_of, walk
 from eqloop.emit.addresses import Memory
@@ -55,7 +56,7 @@ def replacements(analysis: RegionAnalysis, variant: Term, style: Style) -> list[
     nests = analysis.region.nests
     targets = [_whole_op(change) or (nests, variant) for change in find_changes(analysis, variant)]
     is_whole = relies_on_check(variant) or _takes_views(analysis, variant) or _is_unfit_as_text(analysis)
-    is_whole = is_whole or any(isinstance(part, Storage) for part in walk(variant))
+    is_whole = is_whole or places_threads(variant) or any(isinstance(part, Storage) for part in walk(variant))
     if not is_whole and all(len(loops) == 1 for loops, _ in targets):
         terms = {loops[0]: term for loops, term in targets}
         outermost = [loop for loop in terms if terms.keys().isdisjoint(loop.path[:-1])]
@@ -114,7 +115,7 @@ def _expand(analysis: RegionAnalysis, loops: Sequence[Loop], term: Term, style: 
     memory = Memory(copier, _needs_unit_strides(analysis, term))
     statements = Statements(copier, memory, not (style.literal or style.annotate), style.annotate)
     statements.declare(Declare(last.cells, tuple(initial_values(last.op))), lane)
-    Expander(statements).expand(normalize(term, analysis.region), [lane])
+    Expander(statements, places_threads(term)).expand(normalize(term, analysis.region), [lane])
     return statements, [name for cell in last.cells if (name := lane.cells[cell]) is not None]
 
 

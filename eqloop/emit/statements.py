@@ -107,6 +107,14 @@ class Statements:
             return None
         return self.memory.load(self.memory.address(load, inside, *((piece.width, piece.mask) if piece else ())))
 
+    def _scratch(self, alloca: Operation, lane: Lane) -> None:
+        """Once for the region, or once for each thread's piece of work."""
+        if lane.forks:
+            lane.values[alloca.results[0]] = self.buffers.like(alloca.results[0])
+            return
+        with self.copier.builder.ahead():
+            self.copier.copy(alloca, lane)
+
     def operation(self, op: Operation, lane: Lane) -> None:
         self.comment(op)
         is_masked = lane.when is not None and not is_speculatable(op)
@@ -115,8 +123,7 @@ class Statements:
         elif op.regions and is_transparent(op) and (self.sharing or lane.flattened or lane.piece or lane.windows):
             self.branches.emit(op, lane)
         elif op in self.copier.analysis.scratch and lane.piece is None:
-            with self.copier.builder.ahead():
-                self.copier.copy(op, lane)
+            self._scratch(op, lane)
         elif lane.piece and (is_masked or any(self.vectorizer.varies(x, lane) for x in (*op.operands, *op.results))):
             self.vectorizer.emit(op, lane)
         elif not (self.sharing or lane.flattened or lane.windows):

@@ -226,6 +226,11 @@ class Region:
         return next((op for op in self.ops[0].ancestors() if op.name in _OFFLOADING), None)
 
     @property
+    def is_in_parallel(self) -> bool:
+        """Whether several threads may be running it."""
+        return any(op.name.endswith(("parallel", "forall")) for op in self.ops[0].ancestors())
+
+    @property
     def place(self) -> Place:
         return self.module.place(self.ops[0])
 

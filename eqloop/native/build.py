@@ -14,13 +14,17 @@ from eqloop.native.signature import Parameter, Signature
 from eqloop.native.tools import find_tools, run_tool
 
 # No --canonicalize: what is built should be the program as it was written.
-_LOWERING = (
+_TO_SCF = (
     "--expand-strided-metadata",
     "--affine-expand-index-ops",
     "--convert-vector-to-scf",
     "--lower-affine",
     "--convert-math-to-funcs",
     "--arith-expand",
+)
+# OpenMP's lowering wraps each body in an alloca_scope, which has to go before the loops inside become branches.
+_FROM_OPENMP = ("--canonicalize", "--convert-to-llvm=filter-dialects=memref")
+_TO_LLVM = (
     "--convert-scf-to-cf",
     "--convert-math-to-llvm",
     "--convert-math-to-libm",
@@ -37,11 +41,13 @@ def build(
     folder: Path,
     *,
     flags: Sequence[str] = (),
+    threads: int = 1,
     limit: float = 120,
     cancel: Event | None = None,
 ) -> Path:
     """A new library in `folder` through which the function can be called. `flags` go to clang.
 
+    With several `threads`, its parallel loops run on OpenMP.
     Raises BuildError if a tool refuses the text, `limit` seconds pass, or `cancel` is set.
     """
     tools, deadline = find_tools(), time.monotonic() + limit
@@ -49,7 +55,8 @@ def build(
     def step(*command: str, given: str = "") -> str:
         return run_tool(command, given, limit=deadline - time.monotonic(), cancel=cancel)
 
-    lowered = step(tools.mlir_opt, *_LOWERING, given=text)
+    openmp = (f"--convert-scf-to-openmp=num-threads={threads}", *_FROM_OPENMP) if threads > 1 else ()
+    lowered = step(tools.mlir_opt, *_TO_SCF, *openmp, *_TO_LLVM, given=text)
     llvm = step(tools.mlir_translate, "--mlir-to-llvmir", given=lowered) + _entry(signature)
     with TemporaryDirectory(dir=folder.resolve()) as scratch:
         compiled, exports, linked = (os.path.join(scratch, name) for name in ("code.o", "exports", "code.so"))
@@ -62,6 +69,8 @@ def build(
             tracker = os.path.join(scratch, "heap.o")
             step(tools.clang, "-O1", "-fPIC", "-c", "-x", "c", "-", "-o", tracker, given=heap.SOURCE)
             options += [tracker, heap.LINKER_OPTION]
+        if "__kmpc_" in llvm:
+            options += [str(tools.openmp), "-Xlinker", f"-rpath={tools.openmp.parent}"]
         if runtime := tools.runtime:
             options += map(str, sorted(runtime.parent.glob("libmlir_float16_utils.*"))[:1])  # it rounds to bf16
             options += [str(runtime), "-Xlinker", f"-rpath={runtime.parent}"]

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
@@ -40,6 +40,15 @@ class Tools:
         """MLIR's support library, which `vector.print` and a strided `memref.copy` call."""
         folder = Path(self.mlir_opt).resolve().parent.parent / "lib"
         return min(folder.glob("libmlir_c_runner_utils.*"), default=None)
+
+    @cached_property
+    def openmp(self) -> Path:
+        """LLVM's OpenMP runtime."""
+        path = Path(self.clang).resolve().parent.parent / "lib" / "libomp.so"
+        path = path if path.exists() else Path(run_tool([self.clang, "-print-file-name=libomp.so"]).strip())
+        if not path.exists():
+            raise EqloopError("threads need LLVM's OpenMP runtime (Debian and Ubuntu: `apt-get install libomp-22-dev`)")
+        return path.resolve()
 
 
 def find_tools() -> Tools:

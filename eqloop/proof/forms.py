@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.egraph.forks import sharing_obstacle
 from eqloop.egraph.operands import operand_of
 from eqloop.egraph.rows import flattening_obstacle
 from eqloop.egraph.terms import Binder, For, Let, Packed, Relay, Term, Var, Vector, chosen_bits, label, walk
@@ -27,6 +28,8 @@ def check_forms(analysis: RegionAnalysis, term: Term) -> None:
 def _obstacles(analysis: RegionAnalysis, node: Binder | Let) -> Iterator[str | None]:
     if isinstance(node, For) and isinstance(node.range.step, int) and node.range.step <= 0:
         yield f"the step of {label(node)} would not be positive"
+    if isinstance(node, For) and node.is_forked:
+        yield sharing_obstacle(analysis, node)
     if isinstance(node, Vector):
         yield vector_obstacle(analysis, node)
         yield None if isinstance(node.range.trips, int) else masking_obstacle(analysis, node)

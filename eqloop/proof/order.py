@@ -1,4 +1,4 @@
-"""Every dependence still runs forwards.
+"""Every dependence still runs forwards, and none runs from one thread to another.
 
 An instance's time is the counters of the loops around it, with its position in each sequence on the way. Copies that
 advance together come last: first which copy or which vector, and then, for the lanes of one vector, which op.
@@ -15,6 +15,11 @@ from eqloop.egraph.terms import For, Jammed, Unrolled, Vector
 from eqloop.proof.witnesses import RefutedError, witness
 
 _REVERSED = "{} must run ahead of {}, and would run after it"
+_RACE = "{} and {} would race on different threads"
+
+
+def _is_fork(level: Level) -> bool:
+    return isinstance(level.node, For) and level.node.is_forked
 
 
 class Order:
@@ -48,10 +53,13 @@ class Order:
         return False
 
     def check(self, sizes: isl.Points) -> None:
-        if self._dependence.liberty is Liberty.ANY_ORDER:
+        if self._dependence.liberty is Liberty.ANY_ORDER and not any(map(_is_fork, self._source.scope.levels)):
             return
         # Level by level, these are the pairs whose times are still equal.
         self._tied = self._source.pairs(self._sink, self._dependence).intersect_params(sizes)
+        if self._dependence.liberty is Liberty.ANY_ORDER:
+            self._check_races()
+            return
         if self._dependence.is_reduction and self._source is not self._sink:
             self._refuse(self._tied, "{} and {} would be added in separate loops")
         for level in self._source.shared_levels(self._sink):
@@ -69,6 +77,16 @@ class Order:
             for level in (level for level in self._copies if isinstance(level.node, Vector)):
                 self._advance(level.counter, "{} must run ahead of {}, and they would be lanes of one vector")
 
+    def _check_races(self) -> None:
+        """Two updates that may come in either order still must not come at once."""
+        for level in self._source.shared_levels(self._sink):
+            if _is_fork(level):
+                self._advance(level.counter, _RACE)
+            elif isinstance(level.node, Jammed | Vector):
+                self._copies.append(level)
+            elif level.counter:
+                self._tied = isl.moving(self._tied, self._source.positions(self._sink, level.counter), 0)
+
     def _enter(self, level: Level) -> None:
         node = level.node
         if self._dependence.is_reduction and not isinstance(node, For):
@@ -83,7 +101,8 @@ class Order:
                     copies.counter, "{} must run ahead of {}, and their ranges keep them from staying in step"
                 )
             is_parallel = self._analysis.region.loops[node.var.loops[-1]].parallel and not self._dependence.is_reduction
-            self._advance(level.counter, "{} must run ahead of {}, and they would be parallel" if is_parallel else None)
+            unordered = "{} must run ahead of {}, and they would be parallel" if is_parallel else None
+            self._advance(level.counter, _RACE if _is_fork(level) else unordered)
 
     @property
     def _has_vector(self) -> bool:

@@ -12,7 +12,7 @@ from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import Saturation
 from eqloop.egraph.outline import Outline
 from eqloop.egraph.terms import By, Choice, Step, Term, map_children, plain, steps_of
-from eqloop.search import outlines
+from eqloop.search import outlines, threads
 from eqloop.search.extraction import Extraction
 from eqloop.search.finalists import FOR_AN_OUTLINE, MOST_FINALISTS, finalists
 from eqloop.search.limits import within_limits
@@ -90,6 +90,23 @@ class Search(Saturator):
         return [*self._direct, *(extraction for group in self._outlined for extraction in group)]
 
     def finalists(self) -> list[Term]:
+        return [*self._sequential, *self.threaded]
+
+    @cached_property
+    def threaded(self) -> list[Term]:
+        if self.threads == 1:
+            return []
+        variants, score = [self.facts.source, *self._sequential], self.pricing.score
+        found = threads.threaded(self, variants)
+        if not threads.scales(self, min(map(score, [*variants, *found])), min(map(score, variants))):
+            # What is best on one thread may have joined loops that threads could share only apart.
+            outline = outlines.freed(self)
+            if outline.steps or self.joinings:
+                found += threads.threaded(self, self._few(Refinement(self, outline).in_full()))
+        return found
+
+    @cached_property
+    def _sequential(self) -> list[Term]:
         """The rough estimate can rank the variants of one outline, but not those of different ones."""
         packed = self.cheapest(extraction for group in self._packed for extraction in group)[:1]
         if packed and not self.has("last") and self.pricing.is_near_limit(packed[0]):
@@ -118,7 +135,7 @@ class Search(Saturator):
             return saturation
         # What is built on an outline may be out of reach of one saturation.
         root = within_limits(root, self.rulebook)
-        outlined = [term for term in self._outlined_best if not _has_variant(root, steps_of(term))]
+        outlined = [term for term in (*self._outlined_best, *self.threaded) if not _has_variant(root, steps_of(term))]
         forms = root.forms if isinstance(root, Choice) else [root]
         return replace(saturation, root=Choice([*forms, *outlined]) if outlined else root)
 

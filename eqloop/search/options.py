@@ -15,6 +15,8 @@ from eqloop.egraph.rulebook import Rulebook, rulebook_with
 from eqloop.emit.style import Style
 from eqloop.mlir.source import EqloopError, Source
 
+MOST_THREADS = 1024
+
 
 @dataclass(frozen=True)
 class Options:
@@ -29,12 +31,17 @@ class Options:
     require_proof: bool = False  # leaves a nest alone rather than write an unproven variant
     shapes: Mapping[str, Sequence[int]] = field(default_factory=dict, hash=False)  # likely ones, by argument name
     scalars: Mapping[str, int | float] = field(default_factory=dict, hash=False)  # likewise
+    threads: int = 1  # that will run the output
 
     def __post_init__(self) -> None:
         if self.objective not in ("speed", "size"):
             raise EqloopError(f"the objective is speed or size, not '{self.objective}'")
         if self.max_growth is not None and not self.max_growth >= 1:
             raise EqloopError("the maximum growth is a multiple of the original's size, and so at least 1")
+        if not 0 < self.threads <= MOST_THREADS:
+            raise EqloopError(f"the number of threads must be from 1 to {MOST_THREADS}, not {self.threads}")
+        if self.threads > 1 and self.objective == "size":
+            raise EqloopError("threads make a nest faster and not smaller, so they cannot go with the objective size")
         if self.node_limit < 1:
             raise EqloopError(f"the node limit must be positive, not {self.node_limit}")
         if not all(0 < factor < LARGEST_NUMBER for factor in self.factors):

@@ -71,6 +71,11 @@ def split(search: Saturator, start: Outline) -> Outline | None:
     return outline if outline.steps != start.steps else None
 
 
+def freed(search: Saturator) -> Outline:
+    """The source, with each loop cut whose parts threads may be able to share."""
+    return _furthest(search, "freeing", search.suggestions, search.untouched)
+
+
 def skewed(search: Saturator, start: Outline) -> Iterator[Outline]:
     """One for each step."""
     if not search.has("skewing") or not _has_inner_loops(search):
@@ -86,10 +91,10 @@ def packed(search: Saturator, start: Outline) -> tuple[Outline, Suggestions] | N
     facts, machine = search.facts, search.options.machine
     if not search.has("packing") or not any(len(loop.path) > 2 for loop in search.suggestions.loops):
         return None
-    products = find_products(facts, start.loops, search.model, machine)
+    products = find_products(facts, start.loops, search.model, machine, search.threads)
     if not products and (cuts := isolating_cuts(facts)):
         start = _furthest(search, "packing", replace(search.suggestions, cuts=cuts), start)
-        products = find_products(facts, start.loops, search.model, machine)
+        products = find_products(facts, start.loops, search.model, machine, search.threads)
     suggestions = replace(search.suggestions, products=products)
     outline = _furthest(search, "packing", suggestions, start) if products else start
     return (outline, suggestions) if any(isinstance(part, Packed) for part in walk(outline.loops)) else None

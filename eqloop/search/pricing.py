@@ -17,6 +17,7 @@ from eqloop.cost.margins import CACHE_STEP_SHARE, doubted_cycles, with_margins
 from eqloop.cost.rough.context import Context
 from eqloop.cost.rough.model import RoughModel
 from eqloop.cost.sizes import Sizes
+from eqloop.egraph.forks import has_fork
 from eqloop.egraph.terms import Step, Term, steps_of
 from eqloop.emit.replacement import replacements, size_after
 from eqloop.mlir.source import EqloopError
@@ -36,8 +37,8 @@ class Pricing:
     def __init__(self, analysis: RegionAnalysis, options: Options) -> None:
         self._analysis, self._options = analysis, options
         sizes = self._sizes = Sizes(analysis, options.hints)
-        self.rough = RoughModel(analysis, sizes, options.machine)
-        self._model = CountedModel(analysis, sizes, options.machine)
+        self.rough = RoughModel(analysis, sizes, options.machine, options.threads)
+        self._model = CountedModel(analysis, sizes, options.machine, options.threads)
         self._counted: dict[tuple[Step, ...], Counted] = {}
         self.rough_score = cache(self._rough_score)
         self._proofs: dict[tuple[Step, ...], Proof] = {}
@@ -75,7 +76,8 @@ class Pricing:
         mixes = [demand.mix for demand in counted.demands]
         adds, multiplies = math.fsum(mix.adds for mix in mixes), math.fsum(mix.multiplies for mix in mixes)
         alone = Mix(issued=adds + multiplies, arithmetic=adds + multiplies, adds=adds, multiplies=multiplies)
-        return counted.cost.total < _NEAR_LIMIT * alone.cycles(self._options.machine)
+        least_share = 1 / self._options.threads if has_fork(term) else 1
+        return counted.cost.total < _NEAR_LIMIT * alone.cycles(self._options.machine) * least_share
 
     def rough_size(self, term: Term) -> int:
         return self.rough.bill(term, Context()).size

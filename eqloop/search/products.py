@@ -21,6 +21,8 @@ from eqloop.mlir.types import shaped
 _FEWEST_REUSES = 24  # of each element, to pay for copying it
 _ROWS_IN_THE_FIRST_CACHE = 16  # of the other operand, each as long as a panel is deep
 _SHARE_OF_THE_SECOND_CACHE = 0.5
+_PANELS_FOR_A_THREAD = 3
+_LINE_ELEMENTS = 16
 
 
 class Product(NamedTuple):
@@ -32,13 +34,19 @@ class Product(NamedTuple):
     packed: list[Loop]  # the loops that are to read from copies
 
 
-def find_products(facts: Facts, term: Term, model: RoughModel, target: Target) -> list[Product]:
+def find_products(facts: Facts, term: Term, model: RoughModel, target: Target, threads: int) -> list[Product]:
     found: dict[tuple[Loop, Run], Product] = {}
     leaves = leaves_of(term, facts.region)
     for leaf in leaves if target.vector_bits and len(target.caches) > 1 else ():
-        for product in _Finder(facts, leaves, leaf, model, target).products():
+        for product in _Finder(facts, leaves, leaf, model, target, threads).products():
             found.setdefault((product.band[0], product.run), product)
     return list(found.values())
+
+
+def even_share(trips: float, tiles: int, block: int) -> int:
+    """The size that gives so many tiles. It holds whole blocks, and whole cache lines if it is long enough."""
+    unit = block * math.ceil(_LINE_ELEMENTS / block) if trips >= 4 * _LINE_ELEMENTS * tiles else block
+    return math.ceil(trips / tiles / unit) * unit
 
 
 def isolating_cuts(facts: Facts) -> list[tuple[Loop, int]]:
@@ -53,14 +61,11 @@ def isolating_cuts(facts: Facts) -> list[tuple[Loop, int]]:
 
 
 class _Finder:
-    def __init__(self, facts: Facts, leaves: list[Leaf], leaf: Leaf, model: RoughModel, target: Target) -> None:
-        self._analysis, self._leaves, self._leaf, self._model, self._target = (
-            facts.analysis,
-            leaves,
-            leaf,
-            model,
-            target,
-        )
+    def __init__(
+        self, facts: Facts, leaves: list[Leaf], leaf: Leaf, model: RoughModel, target: Target, threads: int
+    ) -> None:
+        self._analysis, self._leaves, self._leaf = facts.analysis, leaves, leaf
+        self._model, self._target, self._threads = model, target, threads
         self._loops = {x: facts.region.loops[x.var.loops[0]] for x in leaf.path if isinstance(x, For)}
 
     def products(self) -> Iterator[Product]:
@@ -123,6 +128,12 @@ class _Finder:
             return None  # not even a few vectors of it are sure to fit
         columns = max(second.bytes * _SHARE_OF_THE_SECOND_CACHE / size / depth, self._target.vector_bits / 2 / size)
         tiles[lanes] = 2 ** int(math.log2(columns))
+        if self._threads > 1 and self._trips(lanes) >= _PANELS_FOR_A_THREAD * self._threads * (
+            panel := self._target.vector_bits // 4 // size
+        ):
+            # Each thread then packs its own panels.
+            rounds = math.ceil(self._trips(lanes) / tiles[lanes] / self._threads)
+            tiles[lanes] = even_share(self._trips(lanes), rounds * self._threads, panel)
         order = sorted(band, key=lambda x: 0 if x in reusing else 1 if x is lanes else 2)
         loads = (x for x in self._accesses(self._leaf) if not x.writes and not self._follows(x, self._leaf, lanes))
         is_scaled = any(precomputed(self._analysis, x)[1:] and self._follows(x, self._leaf, summed[-1]) for x in loads)

@@ -80,7 +80,7 @@ def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
     def ordered() -> list[Variant]:
         # The sort is stable and the original comes first, so it wins ties.
         distinct = {variant.schedule: variant for variant in (original, *candidates) if variant.is_eligible}
-        return sorted((distinct | {original.schedule: original}).values(), key=key)
+        return [*sorted(distinct.values(), key=key), *([] if original.schedule in distinct else [original])]
 
     variants = ordered()
     best = variants[0]

@@ -11,6 +11,7 @@ from eqloop.egraph.facts import Facts
 from eqloop.egraph.outline import Outline
 from eqloop.egraph.terms import Step, Term
 from eqloop.loops.model import Loop
+from eqloop.search.coarseness import as_coarse_as_written
 from eqloop.search.extraction import Extraction
 from eqloop.search.limits import within_limits
 from eqloop.search.options import Options
@@ -39,7 +40,8 @@ class Saturator:
         self.rules = list(filter(self.options.allows, self.rulebook.names))
         self.stages = [set(self.rulebook.stages[rule]) for rule in self.rules]
         clear = list(filter(self._is_clear, self.free))
-        self.suggestions = Suggestions(self.facts, self.model, self.options.machine, clear)
+        self.threads = self.options.threads if self.has("threads") and not region.is_in_parallel else 1
+        self.suggestions = Suggestions(self.facts, self.model, self.options.machine, clear, threads=self.threads)
         self.untouched = Outline(self.facts.source, self.facts.source)
 
     def _is_clear(self, loop: Loop) -> bool:
@@ -63,7 +65,8 @@ class Saturator:
 
     def run(self, agenda: Agenda) -> Term:
         self.saturations.append(engine_for(self.rulebook).saturate(self.facts, agenda, self.options.node_limit))
-        return self.saturations[-1].root
+        root = self.saturations[-1].root
+        return root if self.threads > 1 else as_coarse_as_written(root, self.facts.region)
 
     def limited(self, root: Term, needs: Sequence[Step] = ()) -> Extraction:
         return self.extraction(within_limits(root, self.rulebook, needs=needs))

@@ -98,7 +98,7 @@ class Applied:
 
 def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook, node_limit: int = NODE_LIMIT) -> Applied:
     """Takes as many of the steps as the rules allow: all in one saturation, or else from an outline of the first."""
-    leading = _outlining(steps, rulebook)
+    leading = outlining(steps, rulebook)
 
     def at_once() -> Applied:
         return _apply(facts, steps, None, rulebook, node_limit)
@@ -115,7 +115,7 @@ def apply_steps(facts: Facts, steps: Sequence[Step], rulebook: Rulebook, node_li
     return min(applied, second(), key=lambda x: len(x.refused)) if applied.refused and leading else applied
 
 
-def _outlining(steps: Sequence[Step], rulebook: Rulebook) -> list[Step]:
+def outlining(steps: Sequence[Step], rulebook: Rulebook) -> list[Step]:
     """Those up to the last that is only ever taken for an outline, if none on the way makes copies."""
     moving = list(takewhile(lambda step: rulebook.stage_of(step) in (*OUTLINING, "order", "caches"), steps))
     while moving and rulebook.stage_of(moving[-1]) not in OUTLINING:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from eqloop.cost.rough.model import RoughModel
 from eqloop.cost.target import Target
 from eqloop.egraph.facts import Facts, Question
 from eqloop.egraph.leaves import leaves_of
+from eqloop.egraph.ordering import uniform
+from eqloop.egraph.races import concurrent, staggered
 from eqloop.egraph.subject import Subject
 from eqloop.egraph.terms import For, Var, walk
 from eqloop.egraph.vectors import widest_bits
 from eqloop.loops.model import Loop
 from eqloop.loops.regions import MOST_GROUPED
 from eqloop.search.cuts import buffered_cuts, crossings, edges
-from eqloop.search.products import Product
+from eqloop.search.products import Product, even_share
 from eqloop.search.sweeps import strip_size, time_tiles, wavefronts
 
 COPIES = (2, 3, 4, 5, 6, 8, 12, 16)
@@ -31,6 +33,9 @@ _PRODUCT_ROWS, _REGISTERS_FOR_A_COLUMN = (4, 5, 6, 7), 8
 _VECTORS_IN_A_STRIP = 4  # so few are taken all at once
 _MOST_CUTS = 7  # of one loop; its parts are cut again, so the work grows with the square
 _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
+_FORKS_IN_A_LOOP = 2
+_LAGS = (1, 2, 3, 4, 6, 8, 12, 16, 32)
+_TILES_IF_UNKNOWN, _TILES_OF_A_WAVEFRONT = 2, 8  # for each thread
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Suggestions:
     leaders: Mapping[Loop, Loop] | None = None  # the only fusions to propose
     products: Sequence[Product] = ()
     cuts: Collection[tuple[Loop, int]] = ()  # that give a product loops of its own, each ahead of a run
+    threads: int = 1
+    blocks: Mapping[str, int] = field(default_factory=dict)  # how many iterations of each loop advance together
 
     def __call__(self, question: Question) -> list[tuple[int, ...]]:
         loops = self.facts.region.loops
@@ -104,17 +111,50 @@ class Suggestions:
         yield from points[:: -(-len(points) // _MOST_CUTS) or 1]
 
     def _tile_sizes(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
-        """Only for the outermost loop that the tiles can pass."""
         head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
+        if len(outer.loops) == len(tiled.loops) == 1 and head is not loop and self._is_furthest(head, loop):
+            yield from ((size,) for size in TILE_SIZES if 2 * size <= self.model.trips(loop.name))
+
+    def _is_furthest(self, head: Loop, loop: Loop) -> bool:
+        """Whether it is the outermost loop that tiles of the other can pass."""
 
         def passes(other: Loop) -> bool:
             is_in_reach = not all(self.facts.of_source(fact, other, loop) for fact in ("Fixed", "Sloped"))
             return is_in_reach and not self.facts.of_source("Permutable", other, loop)
 
-        if len(outer.loops) == len(tiled.loops) == 1 and head in loop.path[:-1] and passes(head):
-            around = head.parent
-            if around is None or around not in self.loops or len(around.body) > 1 or not passes(around):
-                yield from ((size,) for size in TILE_SIZES if 2 * size <= self.model.trips(loop.name))
+        if head not in loop.path or not (head is loop or passes(head)):
+            return False
+        around = head.parent
+        return around is None or around not in self.loops or len(around.body) > 1 or not passes(around)
+
+    def _lasts(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
+        """Long enough to pay for a fork."""
+        if self.threads > 1 and self.model.cycles_of(subject.term) > _FORKS_IN_A_LOOP * self.target.fork_cycles:
+            yield ()
+
+    def _uneven(self, subject: Subject, var: Var) -> Iterator[tuple[int]]:
+        yield from [(self.threads,)] if list(self._lasts(subject, var)) and uniform(subject, var) else []
+
+    def _least_lag(self, subject: Subject, outer: Var, inner: Var) -> Iterator[tuple[int]]:
+        """Only between tiles, since a fork for each wavefront of points would cost more than it gains."""
+        if self.threads > 1 and outer.counts and inner.counts and concurrent(subject, outer):
+            lags = (lag for lag in _LAGS if not staggered(subject, outer, inner, lag))
+            yield from ((lag,) for lag in islice(lags, 1))
+
+    def _share_size(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
+        """A tile for each thread. Two loops that both carry dependences get smaller ones, for a wavefront."""
+        head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
+        if self.threads == 1 or len(outer.loops + tiled.loops) > 2 or not self._is_furthest(head, loop):
+            return
+        trips, block = self.model.trips(loop.name), self.blocks.get(loop.name, 1)
+        if not self.facts.of_source("Independent", loop):
+            tiles = self.threads * (1 if subject.analysis.extent(loop).count else _TILES_IF_UNKNOWN)
+        elif len(head.inner) == 1 and all(self.facts.of_source("Independent", x) for x in (head, *head.inner)):
+            tiles = self.threads * _TILES_OF_A_WAVEFRONT
+        else:
+            return
+        if 1 < (size := even_share(trips, tiles, block)) < trips:
+            yield (size,)
 
     def _least_shift(self, subject: Subject, first: Var, second: Var) -> Iterator[tuple[int]]:
         leading, following = subject.sources(first)[-1], subject.sources(second)[-1]
@@ -147,7 +187,7 @@ class Suggestions:
         return wavefronts(self.facts, subject, var, self.target)
 
     def _time_tile(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
-        return time_tiles(subject, var, self.model, self.target)
+        return time_tiles(subject, var, self.model, self.target, self.threads)
 
     def _panel_size(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
         head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
@@ -202,6 +242,10 @@ _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
     "Outranks": Suggestions._outranks,
     "Isolating": Suggestions._isolating,
     "Rereads": Suggestions._rereads,
+    "Lasts": Suggestions._lasts,
+    "Uneven": Suggestions._uneven,
+    "LeastLag": Suggestions._least_lag,
+    "ShareSize": Suggestions._share_size,
 }
 
 

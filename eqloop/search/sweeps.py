@@ -43,7 +43,9 @@ def wavefronts(facts: Facts, subject: Subject, var: Var, target: Target) -> Iter
         yield max(lanes, min(4 * lanes, _MOST_ROWS)), slant.slope + 1
 
 
-def time_tiles(subject: Subject, var: Var, model: RoughModel, target: Target) -> Iterator[tuple[int, int]]:
+def time_tiles(
+    subject: Subject, var: Var, model: RoughModel, target: Target, threads: int
+) -> Iterator[tuple[int, int]]:
     """For a loop that goes over the same data each time, if that data outgrows the private caches."""
     analysis, (loop, _), source = subject.analysis, subject.loops_over(var)[0], subject.sources(var)[-1]
     stores = [x for run in source.runs for x in analysis.effects.by_run.get(run, ()) if x.writes]
@@ -61,3 +63,7 @@ def time_tiles(subject: Subject, var: Var, model: RoughModel, target: Target) ->
     steps = min(_MOST_STEPS, (room[-1] / row - size) / slant.slope, analysis.extent(source).most)
     if steps >= 2 and 4 * size * row < whole:
         yield 2 ** int(math.log2(size)), int(steps)
+        if threads > 1:
+            # A wavefront needs a strip of steps for each thread.
+            strips = threads * math.ceil(model.trips(source.name) / int(steps) / threads)
+            yield 2 ** int(math.log2(size)), max(math.ceil(model.trips(source.name) / max(strips, 1)), 1)

@@ -11,6 +11,7 @@ from typing import TypeAlias, overload
 
 from eqloop.cost.cycles import Cost
 from eqloop.cost.growth import excess, expanded_ops
+from eqloop.egraph.forks import keeps_parallel_loops
 from eqloop.egraph.terms import By, For, Term, steps_of, walk
 from eqloop.emit.replacement import Replacement, replacements, size_after
 from eqloop.emit.splice import splice
@@ -73,7 +74,8 @@ class Variant:
         pinned = {loop.name for loop in self._search.pinned}
         rewritten = (x for by in walk(self.term) if isinstance(by, By) for x in walk(by.before)) if pinned else ()
         copies_pinned = any(isinstance(x, For) and pinned.intersection(x.var.loops) for x in rewritten)
-        return not self.is_too_large and not copies_pinned and self.fits
+        forks_unpriced = self._search.threads > 1 and keeps_parallel_loops(self.term, self._analysis.region)
+        return not self.is_too_large and not copies_pinned and not forks_unpriced and self.fits
 
     @cached_property
     def is_too_large(self) -> bool:

@@ -34,6 +34,7 @@ def tune(
     budget: float = 60,
     spent: float = 0,
     overlap: bool = True,
+    threads: int = 1,
     jobs: int | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Tuning:
@@ -43,6 +44,7 @@ def tune(
     A None among them has those before it timed before the next is drawn. `spent` seconds of the budget are gone.
     The first is always tried, even if that outlasts the budget, and wins unless another is clearly faster.
     Set `overlap` to False if the candidates assume that arguments do not overlap. Ctrl-C returns the best so far.
+    The candidates run their parallel loops on that many `threads`, and the original on one.
     """
     check_budget(budget)
     if jobs is not None and jobs < 1:
@@ -50,7 +52,7 @@ def tune(
     signature = native.describe(read(source), function)
     native.make_arguments(signature, shapes, scalars)  # refuses bad sizes before anything is built
     with TemporaryDirectory(prefix="eqloop-tune-") as folder:
-        tuner = _Tuner(source, signature, Path(folder), budget, jobs or available_cores(), progress)
+        tuner = _Tuner(source, signature, Path(folder), budget, jobs or available_cores(), threads, progress)
         tuner.start -= spent
         try:
             tuner.prepare(shapes, scalars, overlap)
@@ -76,10 +78,11 @@ class _Tuner:
         folder: Path,
         budget: float,
         jobs: int,
+        threads: int,
         progress: Callable[[Progress], None] | None,
     ) -> None:
         self.signature, self.folder, self.budget, self.jobs, self.progress = signature, folder, budget, jobs, progress
-        self.start = time.monotonic()
+        self.threads, self.start = threads, time.monotonic()
         self.original = self.incumbent = Measurement(Candidate("original", source.text))
         self.measurements: list[Measurement] = []
         self.libraries: dict[Measurement, Path] = {}
@@ -165,7 +168,9 @@ class _Tuner:
             # No one variant may use up the budget, however long it takes to compile.
             limit = min(self._time_to_screen(), self.budget / 4) if self.measurements else _FIRST_LIMIT
             try:
-                return native.build(candidate.text, self.signature, self.folder, limit=limit, cancel=cancel)
+                return native.build(
+                    candidate.text, self.signature, self.folder, threads=self.threads, limit=limit, cancel=cancel
+                )
             except native.BuildError as error:
                 return error
 

@@ -60,7 +60,9 @@ def tune_function(
     all_shapes = {**native.commented_shapes(module, signature), **_with_percents({**options.shapes, **shapes})}
     all_scalars = {**native.commented_scalars(module, signature), **_with_percents({**options.scalars, **scalars})}
     _check_given(module, signature, {*all_shapes, *all_scalars})
-    native.find_tools()
+    tools = native.find_tools()
+    if options.threads > 1:
+        _ = tools.openmp
     native.make_arguments(signature, all_shapes, all_scalars)  # refuses bad sizes before the search
     options = replace(options, shapes=all_shapes, scalars=all_scalars)
     candidates = Candidates(module, signature.function, options, nest)
@@ -79,6 +81,7 @@ def tune_function(
         budget=budget,
         spent=time.monotonic() - start,
         overlap=not options.assume_no_alias,
+        threads=options.threads,
         jobs=jobs,
         progress=follow,
     )

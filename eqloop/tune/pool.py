@@ -11,6 +11,7 @@ from eqloop.egraph.terms import Step, Term
 from eqloop.search.automatic import Search
 from eqloop.search.schedule import apply_steps, parse_schedule
 from eqloop.search.suggestions import COPIES, TILE_SIZES, VECTOR_COUNTS
+from eqloop.search.threads import threaded
 from eqloop.search.variants import Variant
 
 # A variant's steps without their factors: its loop order, and which loops are vectorized, jammed and tiled.
@@ -78,6 +79,9 @@ class Pool:
 
     def _terms(self) -> Iterator[Term]:
         search = self.search
+        if search.threads > 1:
+            yield from search.threaded
+            yield from threaded(search, search.cheapest(search.automatic()), _RANKED)
         for extraction in search.automatic():
             yield from extraction.best(_RANKED)
             yield from extraction.best_with_each_step()

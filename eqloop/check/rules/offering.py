@@ -17,6 +17,7 @@ _NUMBERS = {
     "LANES": (2, 2, 3, 4, 4, 4, 8),
     "VECTORS": (1, 1, 2),
     "SIZE": _FACTORS,
+    "THREADS": (1, 2, 2, 3, 4),
     "STATEMENT": (2, 2, 3),
     "OP": (2, 2, 3, 3, 4, 5, 6),
 }

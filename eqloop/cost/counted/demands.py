@@ -29,14 +29,24 @@ class Demand:
     is_remainder: bool
     fresh_pages: float = 0
     scalar_copies: float = 0  # the instructions of its body, if that has copies of a statement and no vectors
+    share: float = 1  # of all this, that the busiest thread has
+    forks: float = 0
+    transfers: float = 0  # the lines that this thread takes from another core's cache
 
     def cost(self, target: Target) -> Cost:
+        cost = Cost(*(self.share * cycles for cycles in self._on_one_core(target)))
+        return cost._replace(compute=cost.compute + self.forks * target.fork_cycles)
+
+    def _on_one_core(self, target: Target) -> Cost:
         entering = self.entries * target.loop_entry_cycles
         unspilled = self.mix.cycles(target)
         busy = self.mix.plus(self.spilled).cycles(target) if self.spilled.issued else unspilled
         core = with_chains(busy, self.waiting) + entering + self.decoding
         levels = list(zip(self.fetches, target.caches, strict=True))
         fetching = [fetch_cycles(x.lines, x.written, x.late, level) for x, level in levels]
+        # Past some number of threads, each one has only a part of the bandwidth of memory.
+        fetching[-1:] = [cycles * max(1, 1 / (self.share * target.memory_threads)) for cycles in fetching[-1:]]
+        fetching.append(self.transfers / self.share * target.transfer_cycles)
         hopping = math.fsum(x.hopping * level.line_cycles for x, level in levels) * target.scattered_store_slowdown
         total = bound((core, *fetching), 1 - min(target.memory_overlap, 1))
         memory = total - core + hopping + self.fresh_pages * target.page_cycles
@@ -71,6 +81,7 @@ def demand_of(loop: Loop, fetches: list[Fetches], target: Target) -> Demand:
         demand = min(demand, _vectorized(loop, demand, target), key=lambda x: x.cost(target).total)
     if loop.has_copies and all(one.lanes == 1 for one in loop.instructions):
         demand.scalar_copies = mix.issued
+    demand.share, demand.forks = loop.share, loop.entries if loop.fork is loop else 0
     return demand
 
 

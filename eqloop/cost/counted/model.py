@@ -9,13 +9,14 @@ from statistics import fmean
 
 from eqloop.analysis.aliasing import Aliasing, Apart
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.cost.balance import Balance
 from eqloop.cost.counted.addresses import Addresses
 from eqloop.cost.counted.demands import Demand, demand_of
 from eqloop.cost.counted.llvm import clean_up, contract
 from eqloop.cost.counted.program import Array
 from eqloop.cost.counted.reading import read_code
 from eqloop.cost.counted.traffic import find_traffic
-from eqloop.cost.pages import fresh_pages
+from eqloop.cost.pages import fresh_pages, is_untouched
 from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
 from eqloop.emit.code import Name, Node
@@ -26,8 +27,9 @@ _CYCLES_FOR_A_COPIED_ELEMENT = 12
 
 
 class CountedModel:
-    def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
+    def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target, threads: int = 1) -> None:
         self._analysis, self._sizes, self._target = analysis, sizes, target
+        self._balance = Balance(analysis.region, sizes, threads)
         self._unaided = Aliasing(analysis.region.ops, may_check=False)
         self._may_alias = cache(self._may_overlap)
 
@@ -45,15 +47,17 @@ class CountedModel:
         region, target = self._analysis.region, self._target
         addresses = Addresses(self._analysis, self._sizes, target.line_bytes)
         if len(replacements) == 1 and replacements[0].ops == region.ops:
-            root = read_code(replacements[0].nodes, {}, addresses)
+            root = read_code(replacements[0].nodes, {}, addresses, self._balance)
         else:
-            root = read_code(self._source, {x.ops[0]: x.nodes for x in replacements}, addresses)
+            root = read_code(self._source, {x.ops[0]: x.nodes for x in replacements}, addresses, self._balance)
         loops = list(root.walk())
         for loop in reversed(loops):
             clean_up(loop, self._may_alias)
             contract(loop)
         traffic = find_traffic(root, target)
         demands = {loop: demand_of(loop, traffic.fetches[loop], target) for loop in loops}
+        for (loop, array), lines in traffic.transfers.items():
+            demands[loop].transfers += lines if isinstance(array, Name) or not is_untouched(array, region) else 0
         for array, (loop, touched) in traffic.touched.items():
             demands[loop].fresh_pages += 0 if isinstance(array, Name) else fresh_pages(array, touched, region)
         demands[root].mix.serial += 0 if replacements else self._library_cycles()

@@ -61,6 +61,8 @@ class Loop:
     position: int = 0  # the typical iteration, at which offsets are taken
     is_remainder: bool = False
     has_copies: bool = False
+    fork: Loop | None = None  # the one that threads share, which is this loop or one around it
+    share: float = 1  # of its work, that the busiest thread has
     has_branches: bool = False  # that LLVM does not turn into selects
     instructions: list[Instruction] = field(default_factory=list)  # those that are in no inner loop
     inner: list[Loop] = field(default_factory=list)

@@ -10,6 +10,7 @@ from statistics import fmean
 
 from eqloop.analysis.linear import Compound, Linear, maximum
 from eqloop.analysis.reductions import may_regroup
+from eqloop.cost.balance import Balance
 from eqloop.cost.counted.addresses import Addresses, Index
 from eqloop.cost.counted.program import Carried, Instruction, Loop
 from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS, access_size
@@ -28,9 +29,11 @@ _MOST_SPECULATED = 4  # ops
 _LARGEST_BLOCK = 64  # iterations; a longer last part of a range is not what blocks leave over
 
 
-def read_code(nodes: Sequence[Node], grafts: Mapping[Operation, Sequence[Node]], addresses: Addresses) -> Loop:
+def read_code(
+    nodes: Sequence[Node], grafts: Mapping[Operation, Sequence[Node]], addresses: Addresses, balance: Balance
+) -> Loop:
     """A loop that runs once around the code. Each graft stands in place of the loop that comes from its op."""
-    reader = _Reader(grafts, addresses)
+    reader = _Reader(grafts, addresses, balance)
     reader.read(nodes)
     return reader.loop
 
@@ -49,8 +52,8 @@ def _op_name(line: Line) -> str:
 
 
 class _Reader:
-    def __init__(self, grafts: Mapping[Operation, Sequence[Node]], addresses: Addresses) -> None:
-        self._grafts, self._addresses = dict(grafts), addresses
+    def __init__(self, grafts: Mapping[Operation, Sequence[Node]], addresses: Addresses, balance: Balance) -> None:
+        self._grafts, self._addresses, self._balance = dict(grafts), addresses, balance
         self._values: dict[Name, Instruction] = {}
         self._weights = [1.0] * len(POINTS)  # how often the code at hand runs, for each sample
         self._share = 1.0  # of the iterations of the loop at hand, in which the arm at hand runs
@@ -184,6 +187,7 @@ class _Reader:
     def _enter(self, loop: Loop, nodes: Sequence[Node]) -> None:
         outer, self.loop = self.loop, loop
         outer.inner.append(loop)
+        loop.fork, loop.share = outer.fork, outer.share
         self.read(nodes)
         self.loop = outer
 
@@ -218,7 +222,8 @@ class _Reader:
             outer = self.loop
             loop = self.loop = Loop(outer, entries, fmean(self._weights), trips, counts[0])
             loop.is_remainder = outer.is_remainder or (repeat.is_remainder and loop.trips < _LARGEST_BLOCK)
-            loop.has_copies = repeat.has_copies
+            loop.has_copies, loop.fork = repeat.has_copies, loop if repeat.fork else outer.fork
+            loop.share = self._balance.longest_share(repeat.fork) if repeat.fork else outer.share
             loop.carried = [Carried(x, Instruction(Unit.FREE, [], x.lanes, x.element_bytes)) for x in values]
             outer.inner.append(loop)
             addresses.open.append((repeat.body.level, loop))
@@ -255,7 +260,7 @@ class _Reader:
         counts = []
         for one in repeat.dimensions[len(repeat.dimensions) - dimensions :]:
             spans = [(end - first).number for end in one.upper for first in one.lower]
-            if len(spans) > 1 or spans[0] is None or not one.step.number:
+            if len(spans) > 1 or spans[0] is None or not one.step.number or repeat.fork:
                 return math.inf
             counts.append(max(0, -(-spans[0] // one.step.number)))
         size = math.fsum(self._size_of(node, max(counts), repeat.body.level) for node in repeat.body.nodes)

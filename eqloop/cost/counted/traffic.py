@@ -14,8 +14,10 @@ from eqloop.cost.caches import TRACKED_STREAMS, Footprint, footprint, late_share
 from eqloop.cost.counted.program import Array, Instruction, Loop, Stream
 from eqloop.cost.operations import Unit
 from eqloop.cost.target import Target
+from eqloop.emit.code import Name
 
 _CLEARLY_LARGER = 1.2
+_LATE_TRANSFER = 0.3  # the extra time of a line from another core, if the prefetcher is late for it
 _INTERLEAVED = 0.5  # the share of accesses that follow one to another row
 _SHORT_STRIDE = 256  # bytes; a loop with no more than this stays in one row
 _PAGE, _RESTARTS_IN_A_SHARED_PAGE = 4096, 3  # for each line; the outer prefetchers follow one run in a page
@@ -35,6 +37,7 @@ class Fetches:
 class Traffic:
     fetches: dict[Loop, list[Fetches]] = field(default_factory=dict)  # by the loop that holds the accesses
     touched: dict[Array, tuple[Loop, float]] = field(default_factory=dict)  # each array's main loop, and bytes
+    transfers: dict[tuple[Loop, Array], float] = field(default_factory=dict)  # lines that come from another core
 
 
 @dataclass(eq=False)
@@ -61,6 +64,8 @@ def find_traffic(root: Loop, target: Target) -> Traffic:
     # A nest finds its data in the nearest cache that holds all of it.
     for area, shares in zip(areas, finder.miss_shares(areas, crowded=False), strict=True):
         finder.charge(area, shares, area.covered.lines)
+        # That cache is the caller's, and a buffer is not yet in any.
+        finder.transfer(area, 0 if isinstance(area.stream.array, Name) else 1 - min(shares, default=1))
         touched = (area.owner, area.covered.lines * target.line_bytes)
         finder.traffic.touched[area.stream.array] = max(
             finder.traffic.touched.get(area.stream.array, touched), touched, key=lambda entry: entry[1]
@@ -85,6 +90,8 @@ class _Finder:
             self.charge(area, self.miss_shares([area])[0], loop.iterations * again)
         for area, first in repeated:
             self.charge(area, shares[first], loop.iterations * area.covered.lines)
+            if loop.fork is None and not _stays_with_its_thread(area, first):
+                self.transfer(area if area.owner.fork else first, loop.iterations * (1 - min(shares[first], default=1)))
         advancing = math.fsum(x.covered.lines / x.unbroken for x in areas if loop in x.stream.strides)
         tracked, line = min(1.0, TRACKED_STREAMS / max(advancing, 1)), self._target.line_bytes
         for area in areas:
@@ -106,13 +113,20 @@ class _Finder:
         return list(zip(*by_level, strict=True)) or [()] * len(areas)
 
     def charge(self, area: _Area, shares: tuple[float, ...], lines: float) -> None:
-        pitch = next((x for x, _ in area.axes if abs(x) > _SHORT_STRIDE), area.covered.alignment)
-        lines, late = max(lines, 0), late_share(area.unbroken, pitch, area.reads)
+        lines, late = max(lines, 0), _late_share(area)
         for level, (fetches, share) in enumerate(zip(self.traffic.fetches[area.owner], shares, strict=True)):
             fetches.lines += share * lines
             fetches.written += share * lines if area.writes else 0
             fetches.late += share * lines * (_RESTARTS_IN_A_SHARED_PAGE if level and area.shares_pages else late)
             fetches.hopping += share * lines if area.hops else 0
+
+    def transfer(self, area: _Area, times: float) -> None:
+        """For one thread's part of the area."""
+        if area.owner.fork is not None and area.owner.share < 1:
+            lines = area.covered.lines * (area.owner.share if _pitch(area) else 1)
+            lines *= 1 + _LATE_TRANSFER * min(_late_share(area), 1)
+            key = area.owner, area.stream.array
+            self.traffic.transfers[key] = self.traffic.transfers.get(key, 0) + times * lines
 
     def _own_areas(self, loop: Loop) -> Iterator[_Area]:
         by_stream: dict[Stream, list[Instruction]] = {}
@@ -134,6 +148,22 @@ class _Finder:
         covered = footprint(offsets, width, axes, math.gcd(stream.grain, min(offsets)), line)
         lines = min(covered.lines, stream.most_bytes / line + 1)
         return covered._replace(lines=lines, runs=min(covered.runs, lines))
+
+
+def _late_share(area: _Area) -> float:
+    pitch = next((x for x, _ in area.axes if abs(x) > _SHORT_STRIDE), area.covered.alignment)
+    return late_share(area.unbroken, pitch, area.reads)
+
+
+def _pitch(area: _Area) -> float:
+    """The bytes that the forked loop moves it in all. 0 if no threads divide it among themselves."""
+    fork = area.owner.fork
+    return abs(area.stream.strides.get(fork, 0)) * fork.trips if fork else 0
+
+
+def _stays_with_its_thread(area: _Area, other: _Area) -> bool:
+    is_alike = (area.owner.fork is None) == (other.owner.fork is None)
+    return is_alike and math.isclose(_pitch(area), _pitch(other), rel_tol=0.5)
 
 
 def _interleaves_rows(area: _Area, stride: int) -> bool:

@@ -70,6 +70,7 @@ class Context(NamedTuple):
     bindings: tuple[Binding, ...] = ()
     buffered: Buffered = Buffered()
     is_slanted: bool = False  # in such ranges, what LLVM vectorizes has been measured to gain nothing
+    is_forked: bool = False
 
     def inside(self, loop: Enclosing, copies: tuple[Copies, ...]) -> Context:
         kept, iterations = [loop], loop.trips

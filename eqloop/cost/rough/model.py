@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.cost.balance import Balance
 from eqloop.cost.core import decode_cycles
 from eqloop.cost.cycles import Cost, bound
 from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS
@@ -19,6 +20,7 @@ from eqloop.cost.rough.trips import Trips, fixed_in
 from eqloop.cost.rough.workload import Workload
 from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
+from eqloop.egraph.forks import has_fork
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.source import source_range
 from eqloop.egraph.storage import Footprints
@@ -68,9 +70,10 @@ _COMPUTE, _LATENCY, _MEMORY, _SPILLS, _REMAINDERS, _CODE = range(len(Cost._field
 
 
 class RoughModel:
-    def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
+    def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target, threads: int = 1) -> None:
         self._analysis, self._target, self._loops = analysis, target, analysis.region.loops
         self._estimates = Trips(analysis.region, sizes)
+        self._balance = Balance(analysis.region, sizes, threads)
         self.mean = self._estimates.mean
         self._workload = cache(lambda body: Workload(analysis, body, sizes, target))
         runs = {run: Body(Statements(run.number)) for run in analysis.region.runs}
@@ -99,6 +102,11 @@ class RoughModel:
         """That one run of it touches."""
         return self._reuse.bytes_of(self._reach(term))
 
+    def cycles_of(self, term: Term) -> float:
+        """That the core needs for one run of it."""
+        terms = self.bill(term, Context()).terms
+        return math.fsum(terms) - terms[_MEMORY]
+
     def cost(self, variant: Term) -> Cost:
         terms = self.bill(variant, Context()).terms
         billed = math.fsum(terms)
@@ -110,6 +118,10 @@ class RoughModel:
         parts = walk(variant) if variant and self._analysis.temporaries else ()
         rows = (row for part in parts if isinstance(part, Local) for row in self._buffered(part).rows)
         fetching, mapping = self._at_first(Buffered(frozenset(rows)))
+        if variant and self._balance.threads > 1 and has_fork(variant):
+            fetching, mapping = (
+                x / min(self._balance.threads, self._target.memory_threads) for x in (fetching, mapping)
+            )
         return bound((billed, fetching), 1 - min(self._target.memory_overlap, 1)) + mapping
 
     def bill(self, term: Term, context: Context, with_margins: bool = False) -> Bill:
@@ -145,6 +157,10 @@ class RoughModel:
             self._walk(term.body, context, times * (1 + STEP_SHARE if pays else 1), copies, left_over, bill)
         elif _is_empty(term):
             return
+        elif isinstance(term, For) and term.is_forked and not context.is_forked:
+            bill.terms[_COMPUTE] += times * _sequential(context) * self._target.fork_cycles
+            times *= self._balance.longest_share(term)
+            self._loop(term, context._replace(is_forked=True), times, copies, left_over, bill)
         elif isinstance(term, For):
             self._loop(term, context, times, copies, left_over, bill)
         else:

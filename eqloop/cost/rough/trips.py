@@ -39,6 +39,8 @@ class Trips:
                 return self._sizes.range_at(self._loops[name], indices)[kind == "Trips"]
             case Int("Val", (Var("Index", (name,)),)):
                 return list(dict(indices).get(self._loops[name]) or self._sizes.of(self._loops[name].header.index))
+            case Int("Val", (Var("Fronts", _, _, (fronts,)),)):
+                return positions(self._samples(fronts.trips, indices), 0)
             case Int(kind, (_,)):
                 return [int(kind == "Stride")] * len(POINTS)
             case Int("At", (Var(_, names), value, inner)):

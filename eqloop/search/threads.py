@@ -1,0 +1,86 @@
+"""Shares variants among threads. One that has no loop fit for it is first tiled, to bring an inner loop outside."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from eqloop.egraph.forks import has_fork, keeps_parallel_loops, places_threads
+from eqloop.egraph.outline import Outline
+from eqloop.egraph.terms import Step, Term, steps_of
+from eqloop.search.saturator import Saturator
+from eqloop.search.schedule import apply_steps, outlining
+from eqloop.search.space import Space, steps_in
+
+MOST_THREADED = 4
+_NEAR_LINEAR = 0.8  # of the gain that the threads could give
+_MOST_TILED = 2  # variants
+_SLACK = 1.15
+
+
+class _Shared(NamedTuple):
+    score: float  # that of the variant on one thread, less what the rough estimate says that the threads save
+    steps: tuple[Step, ...]
+
+
+def threaded(search: Saturator, variants: Iterable[Term], most: int = MOST_THREADED) -> list[Term]:
+    """The most promising forms of these variants that say which of their loops threads share."""
+    score, threads = search.pricing.score, search.threads
+    ordered = sorted({steps_of(term): term for term in variants}.values(), key=score)
+    found, tiled = list[_Shared](), 0
+    for variant in ordered:
+        if score(variant) / threads > _SLACK * min((x.score for x in found), default=math.inf):
+            break
+        found += (own := list(_forked(search, variant, variant)))
+        if tiled < _MOST_TILED and not any(scales(search, x.score, score(variant)) for x in own):
+            tilings = list(_tilings(search, variant))
+            found += [x for term in tilings for x in _forked(search, term, variant)]
+            tiled += bool(tilings)
+    schedules = [*(x.steps for x in sorted(found, key=lambda x: x.score)[:most]), *_serial(search, ordered[0])]
+    return [term for steps in schedules for term in _applied(search, steps)]
+
+
+def scales(search: Saturator, shared: float, alone: float) -> bool:
+    """Whether the threads gain so much that no other way to share the work is worth a search."""
+    return shared * _NEAR_LINEAR <= alone / search.threads
+
+
+def _applied(search: Saturator, steps: Sequence[Step]) -> list[Term]:
+    applied = apply_steps(search.facts, steps, search.rulebook)
+    return [] if applied.refused else [applied.term]
+
+
+def _marks(search: Saturator, variant: Term) -> Term:
+    suggestions = replace(search.suggestions, loops=search.free)
+    return search.saturate(["threads"], suggestions, outline=Outline.of(search.facts.source, variant))
+
+
+def _forked(search: Saturator, variant: Term, origin: Term) -> Iterator[_Shared]:
+    best = search.extraction(_marks(search, variant)).best(1)[0]
+    after, before = map(search.model.cycles_of, (best, origin))
+    if has_fork(best) and before:
+        yield _Shared(search.pricing.score(origin) * after / before, steps_of(best))
+
+
+def _serial(search: Saturator, variant: Term) -> list[tuple[Step, ...]]:
+    """The steps that keep it on one thread, if it would otherwise fork as the source does."""
+    if not keeps_parallel_loops(variant, search.facts.region):
+        return []
+    space = Space(_marks(search, variant))
+    marked = (
+        space.following(dict.fromkeys([*steps_of(variant), x], 0).get) for x in sorted(steps_in(space.root), key=str)
+    )
+    return [steps_of(term) for term in marked if places_threads(term) and not has_fork(term)][:1]
+
+
+def _tilings(search: Saturator, variant: Term) -> Iterator[Term]:
+    """With each step that is offered, or if the loops wait for each other both ways, with all."""
+    steps = steps_of(variant)
+    leading = outlining(steps, search.rulebook)
+    blocking = search.among(steps, ("vectors", "registers"))
+    blocks = {x.loop: math.prod(n for n in x.arguments if isinstance(n, int)) for x in blocking}
+    offered = sorted(steps_in(search.saturate(["sharing"], replace(search.suggestions, blocks=blocks))), key=str)
+    for more in dict.fromkeys([*((step,) for step in offered), tuple(offered)]) if offered else ():
+        yield from _applied(search, [*leading, *more, *steps[len(leading) :]])
