@@ -29,9 +29,12 @@ Program: TypeAlias = str | Source | Module  # a str is MLIR text, not a path
 
 def parse(program: Program) -> Module:
     """Raises EqloopError, with the place, if the text is not MLIR."""
-    if isinstance(program, Module):
-        return program
-    return read(Source(program) if isinstance(program, str) else program)
+    given = _given(program)
+    return given if isinstance(given, Module) else read(given)
+
+
+def _given(program: Program) -> Source | Module:
+    return Source(program) if isinstance(program, str) else program
 
 
 def optimize(
@@ -54,7 +57,7 @@ def optimize(
     """
     request = Request(options or Options(), modes, schedule, replay, nest, cost, jobs, progress)
     marker = DEFAULT_MARKER if split_input_file is True else split_input_file or None
-    return optimize_file(Source(program) if isinstance(program, str) else program, request, marker)
+    return optimize_file(_given(program), request, marker)
 
 
 def explore(
@@ -66,7 +69,8 @@ def explore(
     progress: Progress | None = None,
 ) -> list[Variants]:
     """The variants of each nest."""
-    options, module, found = options or Options(), parse(program), []
+    options = options or Options()
+    module, found = options.read(_given(program)), []
     options.hints.check([module])
     sites = Sites.of(module, options.style).select(nest)
     for site in sites:
@@ -79,7 +83,7 @@ def explore(
 def explain(program: Program, options: Options | None = None, *, nest: str | None = None) -> list[Explanation]:
     """What `optimize` chooses for each nest, and why."""
     options = options or Options()
-    sites = Sites.of(parse(program), options.style)
+    sites = Sites.of(options.read(_given(program)), options.style)
     options.hints.check([sites.module])
     return [
         explain_region(site.facts(options.style), options)
@@ -102,7 +106,8 @@ def autotune(
     """Builds variants of a function with the MLIR tools, checks and times them, and keeps the fastest."""
     from eqloop.tune import tune_function  # numpy takes time that `opt` should not pay
 
-    module, options = parse(program), options or Options()
+    options = options or Options()
+    module = options.read(_given(program))
     return tune_function(module, options, function, nest, shapes or {}, scalars or {}, budget, jobs, progress)
 
 

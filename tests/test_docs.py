@@ -16,7 +16,7 @@ from eqloop.cli.main import main
 from tests.commands import ROOT, with_scripts
 from tests.tools import needs_mlir
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^(<!-- not run.*-->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 
 
@@ -34,7 +34,7 @@ def blocks(page, *languages):
 def runnable():
     for page in PAGES:
         if code := "".join(code for *_, code in blocks(page, "sh", "python")):
-            uses_tools = re.search(r"mlir-(opt|runner)|eqloop tune|autotune|\blit ", code)
+            uses_tools = re.search(r"mlir-(opt|runner)|eqloop tune|autotune|clang-|\blit ", code)
             yield pytest.param(page, id=page.name, marks=[needs_mlir] if uses_tools else [])
 
 
@@ -96,7 +96,9 @@ def test_the_schedule_file_loads():
         ("Lag of one sweep", "egraph.slopes.MOST_LAG", 1),
         ("Further variants", "search.finalists.FOR_AN_OUTLINE", 1),
         ("Operations of isl", "analysis.isl.MOST_OPERATIONS", 1),
-        ("Variants that your own", "search.variants.MOST_PRICED", 1),
+        ("Variants that your own", "search.options.SHORTLIST", 1),
+        ("States in an exact", "search.budget.MOST_STATES", 1),
+        ("Threads", "search.options.MOST_THREADS", 1),
         ("Ops in a rewritten nest", "cost.growth.MAX_EXPANDED_OPS", 1),
         ("New ops", "driver.application.MAX_OUTPUT_OPS", 1),
         ("A factor", "egraph.arguments.LARGEST_NUMBER", 1),

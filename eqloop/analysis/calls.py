@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 from eqloop.loops.calls import callee_of
 from eqloop.loops.model import LOADS, STORES, LoopOps
 from eqloop.loops.purity import ALLOCATIONS, is_inert, underlying
+from eqloop.mlir.declarations import op_table
+from eqloop.mlir.declaring import can_be_declared, declared_name
 from eqloop.mlir.ir import Module, Operation, Value
 
 _CONTROL = (
@@ -32,10 +34,12 @@ _summaries: WeakKeyDictionary[Module, _Summaries] = WeakKeyDictionary()
 
 
 def touched_by(op: Operation, module: Module, depth: int = 0) -> list[Touch] | None:
-    """The memrefs that a copy, a release or a call reads or writes anywhere. None for any other op."""
+    """The memrefs that a copy, a release, a call or a declared op reads or writes anywhere. None for any other op."""
     if op.known and op.name in ("memref.copy", "memref.dealloc"):
         return [Touch(memref, at == len(op.operands) - 1) for at, memref in enumerate(op.operands)]
-    if (callee := callee_of(op, module)) is None or depth == _DEEPEST_CALLS:
+    if (callee := callee_of(op, module)) is None and op.declared is not None:
+        return [Touch(op.operands[position], writes) for position, writes in op.declared.touches]
+    if callee is None or depth == _DEEPEST_CALLS:
         return None
     known = _summaries.setdefault(module, {})
     if callee not in known:
@@ -43,6 +47,14 @@ def touched_by(op: Operation, module: Module, depth: int = 0) -> list[Touch] | N
         known[callee] = _summary(callee, module, depth)
     summary = known[callee]
     return None if summary is None else [Touch(op.operands[position], writes) for position, writes in summary]
+
+
+def how_to_declare(op: Operation, module: Module) -> str:
+    """The end of a refusal, if a declaration would lift it."""
+    if not can_be_declared(op) or callee_of(op, module) is not None:
+        return ""
+    table = op_table(declared_name(op))
+    return f"; to lift this, --declare it under {table} with `pure = true`, or with what it `reads` and `writes`"
 
 
 def _summary(function: Operation, module: Module, depth: int) -> list[tuple[int, bool]] | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from eqloop.analysis import isl
 from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
+from eqloop.analysis.calls import how_to_declare
 from eqloop.analysis.effects import Access, Effects
 from eqloop.analysis.iterations import NotAffineError
 from eqloop.analysis.liberties import Liberties, Liberty
@@ -188,6 +189,7 @@ class Dependences:
     def _through_memory(self, firsts: Sequence[Run], seconds: Sequence[Run], carrier: Loop | None) -> list[Dependence]:
         if unknown := next((op for run, op in self._effects.unknown.items() if run in firsts or run in seconds), None):
             cause = f"'{unknown.name}' at line {self._region.line_of(unknown)} may do anything"
+            cause += how_to_declare(unknown, self._region.module)
             return self.in_source_order(product(firsts, seconds), carrier, cause)
         sources, sinks = (self._distinct(runs, carrier) for runs in (firsts, seconds))
         too_many = "there are too many accesses in {} to analyse"

@@ -35,7 +35,7 @@ class Effects:
     accesses: dict[Operation, list[Access]] = field(default_factory=dict)
     by_run: dict[Run, list[Access]] = field(default_factory=dict)
     unknown: dict[Run, Operation] = field(default_factory=dict)  # the first op of a run that may do anything
-    reading_calls: set[Operation] = field(default_factory=set)  # of functions that write nothing
+    reading_calls: set[Operation] = field(default_factory=set)  # and declared ops; they write nothing
 
     def all(self) -> list[Access]:
         return [access for accesses in self.accesses.values() for access in accesses]
@@ -55,7 +55,8 @@ def find_effects(region: Region, bounds: ValueBounds, widening: Widening | None)
                 elif accesses:
                     effects.accesses[op] = accesses
                     effects.by_run.setdefault(run, []).extend(accesses)
-                if op.name == "func.call" and accesses is not None and not any(x.writes for x in accesses):
+                is_call = op.name == "func.call" or (op.declared is not None and not is_inert(op))
+                if is_call and accesses is not None and not any(x.writes for x in accesses):
                     effects.reading_calls.add(op)
     # The ops of a reduction's region run too, although they belong to no run.
     for loop in region.loops.values():

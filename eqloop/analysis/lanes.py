@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from eqloop.analysis.calls import how_to_declare
 from eqloop.analysis.effects import Access
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.analysis.region_analysis import RegionAnalysis
@@ -15,6 +16,8 @@ from eqloop.loops.purity import divides_integers, is_pure, is_speculatable
 from eqloop.mlir.forms.compound_ops import CLASSIFYING
 from eqloop.mlir.forms.scalar_ops import ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.signatures import type_items
+from eqloop.mlir.tokens import leaves
 from eqloop.mlir.types import LANE_TYPES, component_bits
 
 LONGEST_SHUFFLED_STRIDE = 4  # in elements; up to this, loading the gaps too is quicker than skipping them
@@ -29,7 +32,16 @@ _WHOLE = (
 
 def takes_whole_vectors(op: Operation) -> bool:
     """Any other op is done lane by lane."""
-    return op.name in _WHOLE and not op.attributes and all(x.type in LANE_TYPES for x in (*op.operands, *op.results))
+    has_vector_form = _is_declared_elementwise(op) or (op.name in _WHOLE and not op.attributes)
+    return has_vector_form and all(x.type in LANE_TYPES for x in (*op.operands, *op.results))
+
+
+def _is_declared_elementwise(op: Operation) -> bool:
+    """And it spells only plain types, each of which can become a vector."""
+    if op.known or op.declared is None or not op.declared.elementwise or len(op.results) != 1:
+        return False
+    words = [item.text for item in leaves(type_items(op))]
+    return bool(words) and all(word in (*LANE_TYPES, ",", "->", "to") for word in words)
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,8 @@ class Lanes:
         if op.name in LOADS + STORES and op.known and not effects.plain(op):
             return "it has attributes" if op.attributes else "eqloop cannot write its subscripts anew"
         if not (effects.plain(op) or is_pure(op) or is_transparent(op) or op in effects.reading_calls):
-            return "it may write memory" if op.name == "func.call" else "eqloop cannot take it lane by lane"
+            reason = "it may write memory" if op.name == "func.call" else "eqloop cannot take it lane by lane"
+            return reason + ("" if op.declared else how_to_declare(op, self.analysis.region.module))
         if is_guarded and op.name.startswith("affine."):
             return "its divisor could be zero outside its branch"
         needs_vectors = op.results if is_transparent(op) else []
@@ -92,7 +105,8 @@ class Lanes:
             return f"the store at line {line} is strided"
         if access is not None and not all(map(self.follows_indices, access.subscripts or ())):
             return f"a subscript at line {line} could be out of range in an unused lane"
-        may_fault = divides_integers(op) or (any(map(self.varies, op.operands)) and not (access or is_transparent(op)))
+        is_safe = access or is_transparent(op) or _is_declared_elementwise(op)
+        may_fault = divides_integers(op) or (any(map(self.varies, op.operands)) and not is_safe)
         return (
             f"'{op.name}' at line {line} could fault in an unused lane"
             if may_fault and not is_speculatable(op)

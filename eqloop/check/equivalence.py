@@ -1,6 +1,7 @@
 """Checks that two files compute the same, by running both on drawn arguments."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -16,6 +17,7 @@ from eqloop.check.natively import NativeTrials
 from eqloop.check.steering import Steering, unchecked_loops
 from eqloop.check.trials import Side, Trials
 from eqloop.check.verdict import FunctionVerdict, Status, Verdict
+from eqloop.mlir.declarations import Declarations
 from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Source
 
@@ -40,15 +42,18 @@ def verify(
     native: bool = True,
     given: Input | None = None,
     assume_no_alias: bool = False,
+    declare: Sequence[Source | Declarations] = (),
 ) -> Verdict:
     """Checks one function, or all of BEFORE's. With `given`, that is the only input.
 
     `steps` limits each run of BEFORE. With `assume_no_alias`, no memrefs are drawn that overlap each other.
+    The ops that `declare` describes are taken to do only what it says.
     Raises EqloopError if a file cannot be read, or BEFORE lacks the function.
     """
     before = Source(before, "<before>") if isinstance(before, str) else before
     after = Source(after, "<after>") if isinstance(after, str) else after
-    first, second = Program(read(before)), Program(read(after))
+    declarations = Declarations.of(declare)
+    first, second = Program(read(before, declarations)), Program(read(after, declarations))
     names = list(first.functions) if function is None else [first.function(function).name]
     if not names:
         raise EqloopError(f"{before.name} has nothing to run")

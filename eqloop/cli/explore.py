@@ -4,10 +4,10 @@ import argparse
 import sys
 from itertools import chain
 
-from eqloop import EqloopError, Options, explore, parse
+from eqloop import EqloopError, explore
 from eqloop.cli.files import check_outputs, is_standard_output, make_folder, read_source, write_text, write_texts
 from eqloop.cli.progress import progress_bar
-from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
+from eqloop.cli.search_options import add_search_options, input_paths, search_options
 from eqloop.driver.dumps import egg_program, egraph_json
 from eqloop.driver.sites import Sites
 from eqloop.driver.variant_files import check_file_count, variant_files
@@ -20,8 +20,6 @@ from eqloop.search.listing import DEFAULT_LIMIT, Wanted, list_variants
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="the input, or - for standard input")
-    factors = ",".join(map(str, Options.factors))
-    add("--factors", default=factors, metavar="A,B", help="to unroll and split by (default: %(default)s)")
 
     group = parser.add_argument_group("which variants")
     add = group.add_mutually_exclusive_group().add_argument
@@ -29,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help="every one")
     add("--sample", type=int, metavar="N", help="N drawn at random, all equally likely")
     group.add_argument("--seed", type=int, metavar="S", help="seeds --sample (default: 0)")
-    group.add_argument("--pareto", action="store_true", help="only those that none beats in both cost and size")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--pareto", action="store_true", help="only those that none beats in both cost and size")
+    add("--front", metavar="WEIGHT", help="only those that none beats in both cost and this declared weight")
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of the tables")
@@ -41,15 +41,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    wanted, options = _wanted(arguments), search_options(arguments, integers(arguments.factors, "--factors"))
-    module = parse(read_source(arguments.file))
+    wanted, options = _wanted(arguments), search_options(arguments)
+    module = options.read(read_source(arguments.file))
     sites = Sites.of(module)
     if (arguments.dump_egg or arguments.dump_egraph) and len(sites.select(arguments.nest)) != 1:
         raise EqloopError(f"a dump is of one nest, which --nest names: {sites.listing()}")
     with progress_bar("searching") as progress:
         spaces = explore(module, options, nest=arguments.nest, progress=progress)
     most = sum(map(wanted.most, spaces))
-    if arguments.emit and options.max_growth is None and not wanted.pareto:
+    if arguments.emit and options.max_growth is None and not (wanted.pareto or wanted.front or options.at_most):
         check_file_count(most)
     listings = []
     with progress_bar("listing") as progress:
@@ -92,6 +92,6 @@ def _wanted(arguments: argparse.Namespace) -> Wanted:
         raise EqloopError(f"the number of variants to list cannot be negative, as {limit} is")
     if arguments.seed is not None and arguments.sample is None:
         raise EqloopError("--seed needs --sample")
-    if limit is None and not (arguments.all or arguments.pareto):
+    if limit is None and not (arguments.all or arguments.pareto or arguments.front):
         limit = DEFAULT_LIMIT
-    return Wanted(limit, None if arguments.sample is None else arguments.seed or 0, arguments.pareto)
+    return Wanted(limit, None if arguments.sample is None else arguments.seed or 0, arguments.pareto, arguments.front)

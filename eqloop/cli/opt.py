@@ -4,7 +4,7 @@ import argparse
 import sys
 from dataclasses import fields
 
-from eqloop import EqloopError, Modes, ScheduleFile, Source, optimize
+from eqloop import EqloopError, Modes, Options, ScheduleFile, Source, optimize
 from eqloop.cli.files import check_outputs, check_writable, is_standard_output, read_source, write_text, write_texts
 from eqloop.cli.progress import progress_bar
 from eqloop.cli.search_options import add_search_options, input_paths, integers, search_options
@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
         if is_standard_output(arguments.output):
             write_text("-", result.text)
         return 1
-    if arguments.verify and (status := _verify(source, result.text, arguments, result.schedules)):
+    if arguments.verify and (status := _verify(source, result.text, arguments, result.schedules, options)):
         return status
     schedules = [(arguments.save_schedule, result.schedules.dumps())] if arguments.save_schedule else []
     write_texts([*schedules, (arguments.output, result.text)])
@@ -107,15 +107,15 @@ def _modes(arguments: argparse.Namespace) -> Modes | None:
 
 def _check_unused(arguments: argparse.Namespace, modes: Modes | None) -> None:
     steers = arguments.rules is not None or arguments.max_growth is not None or arguments.objective != "speed"
-    steers = steers or arguments.shape or arguments.scalar or arguments.threads > 1
+    steers = steers or arguments.shape or arguments.scalar or arguments.threads > 1 or arguments.at_most
     if steers and (modes or arguments.schedule is not None or arguments.schedule_file):
-        names = "--rules, --threads, --objective, --max-growth, --shape and --scalar"
+        names = "--rules, --threads, --objective, --max-growth, --at-most, --shape and --scalar"
         raise EqloopError(f"{names} steer the search; a fixed mode or a schedule has none")
     if arguments.schedule_file and arguments.nest:
         raise EqloopError("a schedule file names its own nests, so it cannot go with --nest")
 
 
-def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules: ScheduleFile) -> int:
+def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules: ScheduleFile, options: Options) -> int:
     from eqloop import verify  # hypothesis takes time to load
 
     sides = [source, Source(text, "<output>")]
@@ -123,7 +123,7 @@ def _verify(source: Source, text: str, arguments: argparse.Namespace, schedules:
     for before, after in zip(*chunks, strict=True):
         if before.text == after.text:
             continue
-        verdict = verify(before, after, assume_no_alias=schedules.style.assume_no_alias)
+        verdict = verify(before, after, assume_no_alias=schedules.style.assume_no_alias, declare=[options.declarations])
         print(*verdict.functions, sep="\n", file=sys.stderr)
         if verdict.status.value:
             print("eqloop: error: the output was not verified, and so was not written", file=sys.stderr)

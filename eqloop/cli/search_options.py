@@ -1,11 +1,13 @@
 """The options that the commands which search have in common."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from eqloop import EqloopError, Options
+from eqloop.cli.declare_option import add_declare_option
 from eqloop.cli.files import read_source
+from eqloop.cost.target import BUILT_IN_TARGETS
 from eqloop.mlir.arguments import parse_scalar, parse_shape
 
 _Parsed = TypeVar("_Parsed")
@@ -15,7 +17,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
     group.add_argument(
         "--target",
-        help="native (default), avx512, avx512-amd, avx512-zen4, avx2, neon, scalar, portable, or a TOML file",
+        help=f"native (default), {', '.join(BUILT_IN_TARGETS)}, or a TOML file",
     )
     group.add_argument(
         "--shape", action="append", default=[], metavar="NAME=3x4", help="a memref argument's likely shape; repeatable"
@@ -28,6 +30,17 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-growth", type=float, metavar="X", help="let a nest have at most X times its ops")
     group.add_argument("--rules", metavar="A,B", help="use only the rules of these names")
     group.add_argument("--load", action="append", default=[], metavar="MY.egg", help="add your own rules; repeatable")
+    add_declare_option(group)
+    group.add_argument(
+        "--at-most",
+        action="append",
+        default=[],
+        metavar="WEIGHT=N",
+        help="limit a declared weight of each nest; repeatable",
+    )
+    factors = ",".join(map(str, Options.factors))
+    about = "to unroll by, in explore and under --at-most or --target hardware (default: %(default)s)"
+    group.add_argument("--factors", default=factors, metavar="A,B", help=about)
     group.add_argument("--assume-no-alias", action="store_true", help="promise that different memrefs never overlap")
     group.add_argument("--require-proof", action="store_true", help="leave a nest alone unless its schedule is proven")
     group.add_argument("--node-limit", type=int, default=Options.node_limit, metavar="N", help="of each e-graph")
@@ -38,20 +51,22 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def search_options(arguments: argparse.Namespace, factors: Sequence[int] = Options.factors) -> Options:
+def search_options(arguments: argparse.Namespace) -> Options:
     options = Options(
         target=arguments.target,
         objective=arguments.objective,
         max_growth=arguments.max_growth,
         rules=None if arguments.rules is None else [name.strip() for name in arguments.rules.split(",")],
         load=[read_source(path) for path in arguments.load],
-        factors=factors,
+        factors=integers(arguments.factors, "--factors"),
         assume_no_alias=arguments.assume_no_alias,
         node_limit=arguments.node_limit,
         require_proof=arguments.require_proof,
         shapes=_named(arguments.shape, "--shape", parse_shape),
         scalars=_named(arguments.scalar, "--scalar", parse_scalar),
         threads=arguments.threads,
+        declare=[read_source(path) for path in arguments.declare],
+        at_most=_named(arguments.at_most, "--at-most", parse_scalar),
     )
     options.check()
     return options
@@ -65,7 +80,7 @@ def _named(words: list[str], option: str, parse: Callable[[str], _Parsed]) -> di
 
 def input_paths(arguments: argparse.Namespace) -> list[str]:
     targets = [arguments.target] if (arguments.target or "").endswith(".toml") else []
-    return [arguments.file, *arguments.load, *targets]
+    return [arguments.file, *arguments.load, *arguments.declare, *targets]
 
 
 def integers(text: str, option: str) -> list[int]:

@@ -9,6 +9,7 @@ from eqloop.check.drawing import Input
 from eqloop.check.equivalence import DEFAULT_EXAMPLES, DEFAULT_STEPS, verify
 from eqloop.check.interpreter import parse_argument
 from eqloop.check.verdict import FunctionVerdict, Status
+from eqloop.cli.declare_option import add_declare_option
 from eqloop.cli.files import read_source, write_text
 from eqloop.cli.run import add_call_options, whole_number
 from eqloop.mlir.source import EqloopError
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-native", action="store_true", help="never build and run the files as machine code")
     parser.add_argument("--assume-no-alias", action="store_true", help="draw no memrefs that overlap each other")
+    add_declare_option(parser)
     add_call_options(parser)
 
 
@@ -64,6 +66,7 @@ def _verify(arguments: argparse.Namespace) -> int:
         native=not arguments.no_native,
         given=given,
         assume_no_alias=arguments.assume_no_alias,
+        declare=[read_source(path) for path in arguments.declare],
     )
     for function in verdict.functions:
         repeat = f"  repeat with: {_command(arguments, function)}\n" if function.counterexample else ""
@@ -83,4 +86,5 @@ def _command(arguments: argparse.Namespace, verdict: FunctionVerdict) -> str:
         options += [("seed", arguments.seed, 0), ("examples", arguments.examples, DEFAULT_EXAMPLES)]
     words = [f"--{name}={value}" for name, value, default in options if value != default]
     words += ["--assume-no-alias"] if arguments.assume_no_alias else []
+    words += [f"--declare={path}" for path in arguments.declare]
     return shlex.join(["eqloop", "verify", *files, *words])

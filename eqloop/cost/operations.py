@@ -25,6 +25,7 @@ _INLINE_MATH = (
     "cttz",
     "ctpop",
 )
+_MODELLED = ("affine", "arith", "complex", "func", "index", "llvm", "math", "memref", "tensor", "ub", "vector")
 _RESIZING = ("extsi", "extui", "trunci", "extf", "truncf")
 
 
@@ -48,6 +49,8 @@ def unit_of(name: str, element: str, is_vector: bool) -> tuple[Unit, int]:
     """Of an elementwise op on that type, with the number of instructions that it becomes."""
     dialect, _, op = name.partition(".")
     is_float = element.startswith(("f", "bf"))
+    if dialect not in _MODELLED:
+        return Unit.OPAQUE, 1
     if op in ("divf", "sqrt", "rsqrt"):
         return Unit.DIVIDE, 2 if op == "rsqrt" else 1
     if (
@@ -80,7 +83,9 @@ def has_masked_access(element_bytes: int, target: Target) -> bool:
     return target.has_masks and (element_bytes >= 4 or target.vector_bits >= 512)
 
 
-def latency_of(unit: Unit, instructions: float, target: Target) -> float:
+def latency_of(unit: Unit, instructions: float, target: Target, name: str) -> float:
+    if (declared := target.declarations.latency(name)) is not None:
+        return declared
     if unit is Unit.ADD:
         return target.add_latency
     if unit is Unit.MULTIPLY:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from eqloop.cost import host
+from eqloop.mlir.declarations import SECTIONS, Declarations
 from eqloop.mlir.source import EqloopError
 from eqloop.toml import read_toml
 
-BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx512-zen4", "avx2", "neon", "scalar", "portable")
+BUILT_IN_TARGETS = ("avx512", "avx512-amd", "avx512-zen4", "avx2", "neon", "scalar", "portable", "hardware")
 _LARGEST = 2**40
 _MAY_BE_ZERO = (
     "vector_bits",
@@ -78,6 +79,8 @@ class Target:
     fork_cycles: float = 6000
     transfer_cycles: float = 10
     memory_threads: float = 4
+    hardware: bool = False
+    declarations: Declarations = field(default_factory=Declarations)
 
 
 def load_target(name: str) -> Target:
@@ -85,11 +88,12 @@ def load_target(name: str) -> Target:
     if name == "native":
         return _native()
     table = _table(name)
+    declarations = Declarations.from_table({key: table.pop(key) for key in SECTIONS if key in table}, name)
     caches = table.get("caches")
     if not isinstance(caches, list) or not all(isinstance(entry, dict) for entry in caches):
         raise EqloopError(f"{name}: 'caches' must be a list of tables; `base = \"avx2\"` fills in what is missing")
     table["caches"] = tuple(Cache(**_checked(Cache, entry, name)) for entry in caches)
-    target = Target(**_checked(Target, table, name))
+    target = Target(**_checked(Target, table, name), declarations=declarations)
     if target.vector_bits & (target.vector_bits - 1) or target.vector_bits > 4096:
         raise EqloopError(f"{name}: 'vector_bits' must be 0 or a power of two up to 4096")
     return target
@@ -114,7 +118,11 @@ def target_text(target: Target) -> str:
     """As TOML. JSON spells numbers and booleans in the same way."""
 
     def entries(table: Cache | Target) -> list[str]:
-        return [f"{key} = {json.dumps(value)}" for key, value in vars(table).items() if key != "caches"]
+        return [
+            f"{key} = {json.dumps(value)}"
+            for key, value in vars(table).items()
+            if key not in ("caches", "declarations")
+        ]
 
     caches = [f"  {{ {', '.join(entries(cache))} }}," for cache in target.caches]
     return "\n".join([*entries(target), "caches = [", *caches, "]", ""])
@@ -149,8 +157,8 @@ def _table(name: str) -> dict[str, Any]:
 
 
 def _checked(kind: type[Cache | Target], table: dict[str, Any], name: str) -> dict[str, Any]:
-    expected = {field.name: field.type for field in fields(kind)}
-    defaults = {field.name: field.default for field in fields(kind) if field.default is not MISSING}
+    expected = {one.name: one.type for one in fields(kind) if one.name != "declarations"}
+    defaults = {one.name: one.default for one in fields(kind) if one.default is not MISSING}
     table = defaults | {key: value for key, value in table.items() if key != _OF_VERSION_0_1}
     for key in sorted(table.keys() ^ expected.keys(), key=lambda key: (key in expected, key)):
         problem = "is missing" if key in expected else f"is not a key; the keys are {', '.join(expected)}"

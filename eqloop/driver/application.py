@@ -13,7 +13,6 @@ from eqloop.egraph.terms import Step, Term, steps_of
 from eqloop.emit.replacement import Replacement, replacements
 from eqloop.emit.splice import splice
 from eqloop.emit.style import Style
-from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Place, Remark, Source
 from eqloop.proof.prover import Proof, prove
 from eqloop.search.options import Options
@@ -64,7 +63,7 @@ class Application:
         # A nest inside a statement of another goes first, since the outer one copies that statement.
         for level in sorted({site.level for site in changed}, reverse=True):
             if current.module.source is not result.source:
-                current = Sites.of(read(result.source), self._style, sites.as_written)
+                current = Sites.of(self._options.read(result.source), self._style, sites.as_written)
             latest = dict(zip(*([x for x in group.all if x.level == level] for group in (sites, current)), strict=True))
             found: list[Replacement] = []
             for site in (site for site in changed if site.level == level):

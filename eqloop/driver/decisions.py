@@ -14,7 +14,6 @@ from eqloop.driver.sites import Site, Sites
 from eqloop.driver.workers import map_in_workers
 from eqloop.egraph.spelling import spelled_term
 from eqloop.egraph.terms import Step, steps_of, without_alternatives
-from eqloop.mlir.reader import read
 from eqloop.mlir.source import Source
 from eqloop.proof.prover import prove
 from eqloop.search.automatic import Search
@@ -45,7 +44,7 @@ def decide_all(
 
     While workers search, `meanwhile` is given the decisions that are likely to stand.
     """
-    chains = sites.chains(chosen) if cost is None and options.objective == "speed" else []
+    chains = sites.chains(chosen) if cost is None and options.objective == "speed" and not options.is_budgeted else []
     solver = _Solver(sites, options, cost, jobs, progress, meanwhile)
     plans = solver.solve(chains, is_chain=True)
     joint = [(sites.all[x.span][span], decision) for x in chains for span, decision in plans[x]]
@@ -153,5 +152,5 @@ def _joint_speedup(decisions: list[Decision]) -> float:
 
 def _decider(source: Source, tasks: list[tuple[slice, bool]], options: Options) -> Callable[[int], _Plan]:
     """Runs in a worker, which reads the file for itself."""
-    sites = Sites.of(read(source), options.style)
+    sites = Sites.of(options.read(source), options.style)
     return lambda task: _decide(sites, sites.joined(sites.all[tasks[task][0]]), tasks[task][1], options)

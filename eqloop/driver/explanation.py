@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import engine_for
@@ -15,6 +15,7 @@ from eqloop.egraph.rules import STAGES
 from eqloop.egraph.terms import Step
 from eqloop.egraph.vectors import widest_bits
 from eqloop.search.automatic import Search
+from eqloop.search.extraction import Extraction
 from eqloop.search.options import Options
 from eqloop.search.positions import Position, positions_in, steps_at
 from eqloop.search.ranking import Ranking, rank
@@ -55,14 +56,16 @@ class Explanation:
 def explain_region(facts: Facts, options: Options) -> Explanation:
     ranking, region = rank(Search(facts, options)), facts.region
     stops = [saturation.stop_reason for saturation in ranking.search.saturations]
-    positions = list(positions_in(facts.source, region))
-    by_rule = [list(_outcomes(ranking, rule, positions)) for rule in options.rulebook.names if options.allows(rule)]
+    positions, trials = list(positions_in(facts.source, region)), _Trials(ranking)
+    by_rule = [list(trials.outcomes(rule, positions)) for rule in options.rulebook.names if options.allows(rule)]
     loops = {
         (position.loop.name, region.line_of(region.loops[position.loop.name].op)): [found[at] for found in by_rule]
         for at, position in enumerate(positions)
     }
     remarks = [f"%{loop}: {message}" for loop, message in ranking.decision.remarks]
     chosen, *others = ranking.variants
+    # The search drops what is far behind, and any variant that is named below is then the runner-up.
+    others += sorted((x for x in trials.named if x.steps != chosen.steps), key=lambda variant: variant.counted.total)
     runner_up = next((variant for variant in others if variant.is_allowed), None)
     return Explanation(region.function, region.line, ranking.original, chosen, runner_up, stops, remarks, loops)
 
@@ -83,35 +86,55 @@ def _typical(search: Search, kind: str, position: Position) -> Sequence[int | st
     return near[kind] if kind in near else [_TYPICAL[kind]]
 
 
-def _outcomes(ranking: Ranking, rule: str, positions: list[Position]) -> Iterator[Outcome]:
-    """The rule is tried by itself, so that the answer is about the loops as they are written."""
-    search, chosen, values = ranking.search, ranking.variants[0], partial(_typical, ranking.search)
-    kinds = search.rulebook.clauses(rule)[0].arguments or ()
-    typical = [steps_at(position, rule, kinds, values) for position in positions]
-    suggestions = replace(search.suggestions, copies=[_TYPICAL_FACTOR], vector_counts=[1])
-    agenda, engine = (
-        Agenda([x for steps in typical for x in steps], STAGES, [rule], suggestions),
-        engine_for(search.rulebook),
-    )
-    with engine.saturated(search.facts, agenda, search.options.node_limit) as saturation:
-        refusals, _ = find_refusals(engine, search.facts, {rule})
-    legal, space = sorted(steps_in(saturation.root), key=str), Space(saturation.root)
-    for position, steps in zip(positions, typical, strict=True):
-        name = position.loop.name
-        alone = [Variant(search, space.following({step: 0}.get)) for step in legal if step.loop == name]
-        if taken := [str(step) for step in chosen.steps if step.rule == rule and name in _concerned(step, kinds)]:
-            yield Outcome(rule, "applied", "; ".join(taken))
-        elif possible := [variant for variant in alone if variant.steps]:
-            best = min(possible, key=lambda variant: variant.cost)
-            ratio = best.counted.total / chosen.counted.total if chosen.counted.total else 1
-            if best.proof.forbids:
-                yield Outcome(rule, "refused", f"{best.schedule} is {best.proof}")
+class _Trials:
+    def __init__(self, ranking: Ranking) -> None:
+        self._search, self._chosen = ranking.search, ranking.variants[0]
+        self.named: list[Variant] = []  # as legal
+
+    @cached_property
+    def _listed(self) -> list[Variant]:
+        """For each step that `explore` has, the cheapest variant that takes it."""
+        search = self._search
+        terms = Extraction(search.pricing.listed, search.exploration().root).best_with_each_step()
+        return [Variant(search, term) for term in terms]
+
+    def outcomes(self, rule: str, positions: list[Position]) -> Iterator[Outcome]:
+        """The rule is first tried by itself, so that the answer is about the loops as they are written."""
+        search, values = self._search, partial(_typical, self._search)
+        kinds = search.rulebook.clauses(rule)[0].arguments or ()
+        typical = [steps_at(position, rule, kinds, values) for position in positions]
+        suggestions = replace(search.suggestions, copies=[_TYPICAL_FACTOR], vector_counts=[1])
+        agenda = Agenda([x for steps in typical for x in steps], STAGES, [rule], suggestions)
+        engine = engine_for(search.rulebook)
+        with engine.saturated(search.facts, agenda, search.options.node_limit) as saturation:
+            refusals, _ = find_refusals(engine, search.facts, {rule})
+        legal, space = sorted(steps_in(saturation.root), key=str), Space(saturation.root)
+        for position, steps in zip(positions, typical, strict=True):
+            name = position.loop.name
+            own = partial(self._steps_on, rule=rule, kinds=kinds, loop=name)
+            alone = [Variant(search, space.following({step: 0}.get)) for step in legal if step.loop == name]
+            if taken := own(self._chosen):
+                yield Outcome(rule, "applied", "; ".join(map(str, taken)))
+            elif possible := [x for x in alone if x.steps] or list(filter(own, self._listed)):
+                yield self._possible(rule, min(possible, key=lambda variant: variant.cost))
             else:
-                yield Outcome(rule, "legal", f"not chosen; {best.schedule} alone costs {ratio:.2f} times as much")
-        else:
-            reasons = [refusals[step] for step in steps if step in refusals]
-            reasons += [_WITHOUT_VALUE[kind] for kind in kinds if not values(kind, position)]
-            yield Outcome(rule, "refused", "; ".join(dict.fromkeys(reasons)) or "its pattern does not match")
+                reasons = [refusals[step] for step in steps if step in refusals]
+                reasons += [_WITHOUT_VALUE[kind] for kind in kinds if not values(kind, position)]
+                yield Outcome(rule, "refused", "; ".join(dict.fromkeys(reasons)) or "its pattern does not match")
+
+    def _steps_on(self, variant: Variant, rule: str, kinds: Sequence[str], loop: str) -> list[Step]:
+        """A step that names no loop counts for the first."""
+        first = self._search.facts.region.nests[0].name
+        return [step for step in variant.steps if step.rule == rule and loop in (_concerned(step, kinds) or [first])]
+
+    def _possible(self, rule: str, variant: Variant) -> Outcome:
+        if variant.proof.forbids:
+            return Outcome(rule, "refused", f"{variant.schedule} is {variant.proof}")
+        self.named.append(variant)
+        ratio = variant.counted.total / self._chosen.counted.total if self._chosen.counted.total else 1
+        subject = variant.schedule + (" alone" if len(variant.steps) == 1 else "")
+        verdict = f"not chosen; {subject} costs {ratio:.2f} times as much"
+        return Outcome(rule, "legal", f"{verdict}, and {reason}" if (reason := variant.ineligibility) else verdict)
 
 
 def _concerned(step: Step, kinds: Sequence[str]) -> list[str]:

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import takewhile
 from typing import TypeAlias
 
 from eqloop.driver.application import Application
 from eqloop.driver.chunks import split_chunks
 from eqloop.driver.decisions import Progress, decide_all
+from eqloop.driver.matching import entry_for, match_entries, renamed
 from eqloop.driver.modes import Modes, Planner
 from eqloop.driver.replay import fitting_forms
 from eqloop.driver.schedule_file import Entry, ScheduleFile
 from eqloop.driver.sites import Site, Sites
 from eqloop.emit.style import Style
 from eqloop.mlir.ir import Module
-from eqloop.mlir.reader import read
 from eqloop.mlir.source import EqloopError, Remark, Source
 from eqloop.proof.prover import Proof
 from eqloop.search.options import Options
@@ -75,7 +74,7 @@ def optimize_file(module: Module | Source, request: Request, marker: str | None 
     texts, entries, modules = [], [], []
     for number, chunk in enumerate(chunks, 1):
         try:
-            modules.append(read(chunk) if isinstance(chunk, Source) else chunk)
+            modules.append(request.options.read(chunk))
             if not marker:
                 request.options.hints.check(modules)
             text, chunk_entries = _optimize_chunk(modules[-1], number, request, result)
@@ -98,7 +97,7 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
     remarks = list(sites.remarks)
     for number, decide in enumerate(_rounds(request, chunk), 1):
         if sites.module.source is not source:
-            sites = Sites.of(read(source), request.style)
+            sites = Sites.of(request.options.read(source), request.style)
         is_scheduled = request.schedule is not None or request.replay is not None
         sites = fitting_forms(sites, decide, request.options.rulebook) if decide and is_scheduled else sites
         application = Application(sites, request.options, request.style, strict=is_scheduled)
@@ -109,9 +108,7 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
         for site, decision in decisions.items():
             schedule = format_schedule(done.taken.get(site, ()), request.options.rulebook)
             if schedule != ORIGINAL or number == 1:
-                region = site.region
-                loop = region.nests[0].name
-                entries.append(Entry(region.function, site.number, loop, schedule, chunk, number, len(region.nests)))
+                entries.append(entry_for(site, schedule, chunk, number))
             if sites.module is module:
                 result.choices.append(Remark(site.place, _choice(site, schedule, decision, done.proofs.get(site))))
         source = done.source
@@ -160,17 +157,7 @@ def _by_schedule(request: Request, schedule: str, sites: Sites) -> dict[Site, De
 
 
 def _by_entries(request: Request, entries: list[Entry], sites: Sites) -> dict[Site, Decision]:
-    unused, decisions = {(site.region.function, site.number): site for site in sites.all}, {}
-    # Of two entries for one nest, the later counts.
-    for entry in {(entry.function, entry.number): entry for entry in entries}.values():
-        stale, start = f"the schedule '{entry.schedule}' is stale", unused.get((entry.function, entry.number))
-        following = sites.all[start.position :][: entry.nests] if start else []
-        nests = list(takewhile(lambda x: unused.pop((entry.function, x.number), None) is x, following))  # noqa: B023
-        if len(nests) < entry.nests:
-            missing = f"@{entry.function}:{entry.number + len(nests)}"
-            raise EqloopError(f"{stale}: there is no nest {missing} for it; {sites.listing()}")
-        site = sites.joined(nests)
-        if (first := site.region.nests[0]).name != entry.loop:
-            raise EqloopError(f"{stale}: it is for a loop %{entry.loop}, and this is {first}", site.place)
-        decisions[site] = Decision(tuple(parse_schedule(entry.schedule, request.options.rulebook)))
-    return decisions
+    return {
+        site: Decision(tuple(renamed(parse_schedule(entry.schedule, request.options.rulebook), entry, site.region)))
+        for site, entry in match_entries(entries, sites).items()
+    }

@@ -10,18 +10,20 @@ from eqloop.emit.style import Style
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.toml import read_toml
 
-VERSION = 1
+VERSION = 2  # version 1 lacks `loops` and `digest`
 
 
 @dataclass(frozen=True)
 class Entry:
     function: str
     number: int  # of the nest within its function
-    loop: str  # the outermost one, by which a stale entry shows
+    loop: str  # the outermost one
     schedule: str
     chunk: int = 1  # of a file split at `// -----`
     round: int = 1  # a later round works on what the one before it wrote
     nests: int = 1  # that are taken as one region, from this one on
+    loops: str = ""  # their names as they are nested, by which the steps follow a renaming
+    digest: str = ""  # of the first nest's ops, by which it is found when it has moved
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,10 @@ class ScheduleFile:
         version, nests = table.pop("version", None), table.pop("nest", [])
         if type(version) is not int:
             raise EqloopError(f"{source.name} is not a schedule file: it has no 'version' that is an integer")
-        if version != VERSION:
-            raise EqloopError(f"{source.name} has format version {version}, and this eqloop reads version {VERSION}")
+        if not 1 <= version <= VERSION:
+            raise EqloopError(
+                f"{source.name} has format version {version}, and this eqloop reads versions 1 to {VERSION}"
+            )
         if not isinstance(nests, list) or not all(isinstance(nest, dict) for nest in nests):
             raise EqloopError(f"{source.name}: each nest is a [[nest]] table")
         entries = (Entry(**_checked(Entry, x, f"{source.name}: nest {at}")) for at, x in enumerate(nests, 1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 
@@ -23,6 +23,16 @@ class LoopName(NamedTuple):
     @property
     def sources(self) -> list[str]:
         return [source for source, _ in self.parts]
+
+    def renamed(self, names: Mapping[str, str]) -> LoopName:
+        """A mark after `@` is a loop too, unless it is a run's number."""
+
+        def mark(found: re.Match[str]) -> str:
+            return names.get(found[0], found[0])
+
+        return LoopName(
+            tuple((names.get(x, x), re.sub(r"(?<=@)[^\d@:][^@:]*", mark, marks)) for x, marks in self.parts)
+        )
 
     def __str__(self) -> str:
         return "*".join(source + marks for source, marks in self.parts)

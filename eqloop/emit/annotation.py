@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from eqloop.loops.purity import AFFINE_ARITHMETIC
 from eqloop.mlir.ir import Operation
-from eqloop.mlir.tokens import Item
+from eqloop.mlir.tokens import Item, outside_angles
 
 # Most custom forms have their dictionary just ahead of the types. These do not.
 _AFTER_THE_NAME = ("arith.constant", "index.constant", "index.bool.constant", "memref.dim", "tensor.dim", "ub.poison")
@@ -33,7 +32,7 @@ def set_attribute(op: Operation, key: str, value: str) -> Edit | None:
     is_generic, entry = items[0].kind == "STRING", f"{key} = {value}"
     if not is_generic and (not op.known or op.name in ("func.func", "builtin.module")):
         return None
-    outermost, regions = list(_outside_angles(items)), [region.group for region in op.regions]
+    outermost, regions = list(outside_angles(items)), [region.group for region in op.regions]
     for item in outermost:
         if item.kind == "{" and not any(item is region for region in regions):
             return _within(item, key, entry)
@@ -52,18 +51,9 @@ def set_attribute(op: Operation, key: str, value: str) -> Edit | None:
     return Edit(before.end, before.end, f"{keyword} {{{entry}}}")
 
 
-def _outside_angles(items: list[Item]) -> Iterator[Item]:
-    """Types and attributes have colons and braces of their own."""
-    depth = 0
-    for item in items:
-        depth += (item.text == "<") - (item.text == ">")
-        if not depth:
-            yield item
-
-
 def _within(dictionary: Item, key: str, entry: str) -> Edit:
     """A key may appear only once, so an earlier value gives way."""
-    parts = list(_outside_angles(dictionary.inner))
+    parts = list(outside_angles(dictionary.inner))
     for at, item in enumerate(parts):
         if item.text == key and (at == 0 or parts[at - 1].text == ","):
             ends = [before.end for before, after in pairwise(parts[at:]) if after.text == ","]

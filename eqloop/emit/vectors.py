@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -20,7 +21,10 @@ from eqloop.loops.model import Cell
 from eqloop.loops.purity import AFFINE_ARITHMETIC, divides_integers, is_speculatable
 from eqloop.mlir.forms.scalar_ops import CASTS
 from eqloop.mlir.ir import Operation, Value
+from eqloop.mlir.signatures import type_items
 from eqloop.mlir.source import EqloopError
+from eqloop.mlir.templates import template
+from eqloop.mlir.tokens import spelling
 from eqloop.mlir.types import integer_bits, signed
 
 
@@ -92,6 +96,8 @@ class Vectorizer:
 
     def _elementwise(self, op: Operation, lane: Lane, width: int) -> Name:
         operands = [self.vector(value, lane) for value in op.operands]
+        if not op.known:
+            return self._declared(op, operands, width)
         if lane.when is not None and divides_integers(op) and not is_speculatable(op):
             operands[1] = select(self._builder, lane.when, operands[1], splat(self._builder, 1, operands[1].type))
         type_ = vector_type(width, op.results[0].type)
@@ -106,6 +112,15 @@ class Vectorizer:
         text += [f" to {type_}"] * (op.name in CASTS) + [f", {type_}"] * (op.name == "arith.select")
         text += [f" {op.location}"] * bool(op.location)
         return self._builder.pure(op.results[0].base[1:], type_, *text, here=not is_speculatable(op), lazy=True)
+
+    def _declared(self, op: Operation, operands: list[Name], width: int) -> Name:
+        """As it is written, with a vector for each operand and each type."""
+        types, given = type_items(op), dict(zip(op.operands, operands, strict=True))
+        parts = template(self._analysis.region.module.source, op, op.items[0].start, types[0].start)
+        text = [part if isinstance(part, str) else given[part.value] for part in parts]
+        text.append(re.sub(r"\b(?!to\b)\w+", lambda word: vector_type(width, word[0]), spelling(types)))
+        text += [f" {spelling(op.items[-2:])}"] if types[-1].end < op.end else []
+        return self._builder.pure(op.results[0].base[1:], vector_type(width, op.results[0].type), *text, here=True)
 
     def _access(self, access: Access, lane: Lane, piece: Piece) -> None:
         op, cell = access.op, next((one.cells[0] for one in lane.partials if access in one.source.accesses), None)

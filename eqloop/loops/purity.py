@@ -26,7 +26,7 @@ _PURE = {*ARITHMETIC, *AFFINE_ARITHMETIC, *VIEWS, *_DIMENSIONS, *(f"tensor.{x}" 
 
 def is_pure(op: Operation) -> bool:
     """It touches no memory, though it may fault."""
-    return op.known and op.name in _PURE
+    return op.name in _PURE if op.known else op.declared is not None and op.declared.is_pure
 
 
 def is_inert(op: Operation) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from eqloop.mlir.declarations import Declarations, Declared
 from eqloop.mlir.source import Place, Source
 from eqloop.mlir.tokens import Item
 
@@ -84,6 +85,7 @@ class Operation:
     mentions: list[Mention] = field(default_factory=list)  # not those inside its regions
     mismatch: tuple[int, str] | None = None  # where and why a familiar name did not have its form
     garbled: bool = False  # the mismatch is the text's fault, and no limit of eqloop's
+    declared: Declared | None = None  # what the user says that it does, if eqloop does not know that itself
 
     @property
     def parent(self) -> Operation | None:
@@ -135,6 +137,7 @@ class Module:
     operations: list[Operation]
     names: set[str]  # every `%name` in the file
     aliases: dict[str, list[Item]] = field(default_factory=dict)  # what each `#name` and `!name` stands for
+    declarations: Declarations = field(default_factory=Declarations)
 
     @cached_property
     def functions(self) -> dict[tuple[Operation | None, str], Operation]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from eqloop.mlir import forms
 from eqloop.mlir.boundaries import BlockText, OpText, names_and_regions, split_blocks
+from eqloop.mlir.declarations import Declarations
+from eqloop.mlir.declaring import declare
 from eqloop.mlir.forms.cursor import Argument, Cursor, Form, Mismatch, Unsupported
 from eqloop.mlir.ir import Block, Mention, Module, Operation, Region, Value
 from eqloop.mlir.source import EqloopError, Source
@@ -22,7 +24,7 @@ _ISOLATED = ("func.func", "builtin.module")
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 4_000))
 
 
-def read(source: Source) -> Module:
+def read(source: Source, declarations: Declarations | None = None) -> Module:
     if source.text.startswith("ML\udcefR"):
         raise EqloopError(f"{source.name} is MLIR bytecode; turn it into text with `mlir-opt FILE -o FILE.mlir`")
     if "\0" in source.text[:4]:
@@ -31,6 +33,8 @@ def read(source: Source) -> Module:
         raise EqloopError(f"{source.name} is larger than the limit of {MAX_CHARACTERS >> 20} MiB")
     module = _Reader(source).module()
     validate(module)
+    if declarations is not None:
+        declare(module, declarations)
     return module
 
 

@@ -39,6 +39,15 @@ def leaves(items: Iterable[Item]) -> Iterator[Item]:
             yield from leaves(item.children)
 
 
+def outside_angles(items: Iterable[Item]) -> Iterator[Item]:
+    """Types and attributes have colons and braces of their own."""
+    depth = 0
+    for item in items:
+        depth += (item.text == "<") - (item.text == ">")
+        if not depth:
+            yield item
+
+
 def spelling(items: Iterable[Item]) -> str:
     """The items on one line, without comments, and with one space wherever the source has a gap."""
     parts, end = [], None

@@ -121,7 +121,10 @@ def _is_inlinable(call: Operation, callee: Operation) -> bool:
     if call.attributes or {"no_inline", "passthrough"} & callee.attributes.keys() or callee in call.ancestors():
         return False
     inside = list(callee.walk())[1:]
-    if any(not op.known or (op.regions and (not is_open(op) or op.name.endswith("parallel"))) for op in inside):
+    if any(
+        not (op.known or op.declared) or (op.regions and (not is_open(op) or op.name.endswith("parallel")))
+        for op in inside
+    ):
         return False
     # The stack would grow with each iteration, unless the next passes turn these into values.
     return all(local_shape(op) in ((), (1,)) for op in inside if op.name == "memref.alloca")

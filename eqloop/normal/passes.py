@@ -64,7 +64,9 @@ def _read_again(
         moved.append(Nest(op, span, nest.is_rewritten or op in written))
     add(source.text[copied:], copied, True)
     rewrites = tuple(nest.span for nest in moved if nest.is_rewritten)
-    new = read(Derived("".join(parts), source.name, base=source, pieces=tuple(pieces), rewrites=rewrites))
+    new = read(
+        Derived("".join(parts), source.name, base=source, pieces=tuple(pieces), rewrites=rewrites), module.declarations
+    )
     new.names |= module.names
     loops = filter(is_loop, new.walk())
     return new, [replace(nest, op=next(op for op in loops if op.start >= nest.span.start)) for nest in moved]

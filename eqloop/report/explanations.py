@@ -17,7 +17,7 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     if found.runner_up is not None:
         yield f"  runner-up:  {found.runner_up.schedule} (cost {found.runner_up.counted.total:.4g})"
     else:
-        yield "  runner-up:  none; no other variant comes near"
+        yield "  runner-up:  none; no rule gives another variant"
     for phase, stop in enumerate(found.stops, 1):
         yield f"  search {phase}:   {stop}"
     yield from (f"  remark:     {remark}" for remark in found.remarks)

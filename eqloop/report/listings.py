@@ -21,11 +21,12 @@ def listing_lines(listing: Listing) -> Iterator[str]:
     rows = [(str(rank), variant) for rank, variant in enumerate(listing.shown, 1)]
     rows += [("-", original)] * all(variant.steps for variant in listing.shown)
     sizes = {x: f"{'~' * (x in listing.estimates)}{listing.size(x)}" for _, x in rows}
+    gains = {x: f"{original.cost / x.cost:.2f}" if x.cost else "-" for _, x in rows}
     cells = [
-        (rank, f"{x.cost:.4g}", f"{original.cost / x.cost:.2f}" if x.cost else "-", sizes[x], x.schedule)
+        (rank, f"{x.cost:.4g}", gains[x], sizes[x], *(f"{weight:g}" for weight in x.weights.values()), x.schedule)
         for rank, x in rows
     ]
-    yield from table_lines(("#", "cost", "speed-up", "size", "schedule"), cells)
+    yield from table_lines(("#", "cost", "speed-up", "size", *original.weights, "schedule"), cells)
     yield from (f"  note: {note}" for note in listing.notes)
 
 
@@ -33,6 +34,8 @@ def listings_json(listings: Sequence[Listing], remarks: Sequence[Remark], files:
     def described(variant: Variant, listing: Listing) -> dict[str, object]:
         record = {"schedule": variant.schedule, "cost": variant.cost, "size": listing.size(variant)}
         record["size_is_exact"] = variant not in listing.estimates and not variant.is_too_large
+        record |= {"ops": variant.ops, "executed_ops": variant.executed_ops}
+        record |= {"critical_path": variant.critical_path, "weights": variant.weights}
         record["proof"] = {"status": variant.proof.status, "reason": variant.proof.reason}
         return record | {"terms": variant.terms._asdict()} | ({"file": files[variant]} if variant in files else {})
 

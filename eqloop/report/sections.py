@@ -15,11 +15,18 @@ _CONTEXT = 60  # variants drawn at random, to show the lie of the whole space
 
 def listing_section(listing: Listing, with_sample: bool) -> Section:
     variants = listing.variants
-    shown = [*listing.shown, *variants.pareto(), *(variants.sample(_CONTEXT) if with_sample else ())]
+    limits = variants.search.options.at_most
+    fronts = [*variants.pareto(), *(x for weight in variants.original.weights for x in variants.front(weight))]
+    shown = [*listing.shown, *fronts, *(variants.sample(_CONTEXT) if with_sample else ())]
     distinct = list({variant.schedule: variant for variant in shown}.values())
-    picked = f"{listing.title}, the front" + " and a random sample" * with_sample
+    picked = f"{listing.title}, with {'the front for each axis' if variants.original.weights else 'the front'}"
+    picked += " and a random sample" if with_sample else ""
     summary = f"{counted(variants.total)}; showing {'all' if len(distinct) == variants.total else picked}"
-    return Section(variants.function, variants.line, summary, variants.original, distinct, listing.notes)
+    notes = list(dict.fromkeys([*listing.notes, *variants.caveats]))
+    weight = listing.front or next(iter(limits), None)
+    return Section(
+        variants.function, variants.line, summary, variants.original, distinct, notes, weight=weight, limits=limits
+    )
 
 
 def tuning_sections(tuned: Tuned) -> list[Section]:

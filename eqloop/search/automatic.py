@@ -135,7 +135,8 @@ class Search(Saturator):
             return saturation
         # What is built on an outline may be out of reach of one saturation.
         root = within_limits(root, self.rulebook)
-        outlined = [term for term in (*self._outlined_best, *self.threaded) if not _has_variant(root, steps_of(term))]
+        further = [] if self.options.machine.hardware else [*self._outlined_best, *self.threaded]
+        outlined = [term for term in further if not _has_variant(root, steps_of(term))]
         forms = root.forms if isinstance(root, Choice) else [root]
         return replace(saturation, root=Choice([*forms, *outlined]) if outlined else root)
 
@@ -151,10 +152,12 @@ class Search(Saturator):
     def exploration_agenda(self) -> Agenda:
         """All of the complete stage, and the best that automatic selection finds in the others."""
         loops, factors = self.facts.region.loops.values(), [k for k in self.options.factors if k > 1]
-        suggestions = replace(self.suggestions, loops=loops, factors=factors, copies=factors[:2], vector_counts=[1])
+        copies = factors if self.options.is_budgeted else factors[:2]
+        suggestions = replace(self.suggestions, loops=loops, factors=factors, copies=copies, vector_counts=[1])
         stages, steps = ["complete", "last"], []
         if self.is_limited:
-            steps = [step for term in self.cheapest(self._direct)[:2] for step in steps_of(term) if not self.clustered]
+            best = [] if self.options.machine.hardware else self.cheapest(self._direct)[:2]
+            steps = [step for term in best for step in steps_of(term) if not self.clustered]
             is_shallow = all(len(loop.path) <= _SHALLOW and loop in self.suggestions.loops for loop in loops)
             if is_shallow and not self.clustered:
                 stages += [*RESHAPING, "vectors", "registers"]

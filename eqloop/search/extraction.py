@@ -13,8 +13,7 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import NamedTuple, TypeAlias
 
-from eqloop.cost.rough.context import Context
-from eqloop.cost.rough.model import Hole, RoughModel
+from eqloop.cost.model import Hole, Model
 from eqloop.egraph.terms import By, Choice, Step, Term, plain, steps_of
 from eqloop.search.space import choices_in, fill
 
@@ -76,18 +75,18 @@ def _forms(pick: _Pick) -> Hashable:
 
 
 class Extraction:
-    def __init__(self, model: RoughModel, root: Term, by_size: bool = False, with_margins: bool = False) -> None:
+    def __init__(self, model: Model, root: Term, by_size: bool = False, with_margins: bool = False) -> None:
         self._model, self._with_margins = model, with_margins
         self._by_size = by_size
-        self._states: dict[tuple[Choice, Context], _State] = {}
+        self._states: dict[tuple[Choice, Hashable], _State] = {}
         self.is_cut_short = False  # some choices kept their first form, as there were too many contexts
         self._choices: dict[Term, list[Choice]] = {}
-        self._root = self._state(Choice([root]), Context())
+        self._root = self._state(Choice([root]), model.outermost)
 
     def _key(self, pick: _Pick) -> tuple[float, float]:
         return (pick.size, pick.cycles) if self._by_size else (pick.cycles, pick.size)
 
-    def _state(self, choice: Choice, context: Context) -> _State:
+    def _state(self, choice: Choice, context: Hashable) -> _State:
         state = self._states.get((choice, context))
         if state is None:
             self.is_cut_short |= len(self._states) > _MOST_STATES
@@ -97,7 +96,7 @@ class Extraction:
             self._states[choice, context] = state
         return state
 
-    def _option(self, form: Term, context: Context) -> _Option:
+    def _option(self, form: Term, context: Hashable) -> _Option:
         bill = self._model.bill(form, context, self._with_margins)
         cycles, size = math.fsum(bill.terms), bill.size
         main: dict[Choice, Hole] = {}

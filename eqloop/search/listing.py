@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eqloop.mlir.source import EqloopError
-from eqloop.search.variants import Variant, Variants, pareto_front
+from eqloop.search.variants import EXACT_PARETO, Variant, Variants, pareto_front
 
 DEFAULT_LIMIT = 10
 MOST_LISTED = 20_000  # of one nest
@@ -18,11 +18,12 @@ class Wanted:
     limit: int | None = DEFAULT_LIMIT  # None for all
     sample_seed: int | None = None  # draw at random, and not from the top
     pareto: bool = False
+    front: str | None = None  # a declared weight
 
     def most(self, variants: Variants) -> int:
         """How many variants may have to be built. Raises if that is out of reach."""
         most = variants.total if self.limit is None else min(self.limit, variants.total)
-        if self.pareto and self.sample_seed is None:
+        if (self.pareto or self.front) and self.sample_seed is None:
             return 0
         if most > MOST_LISTED:
             message = (
@@ -40,6 +41,7 @@ class Listing:
     title: str  # how they were picked
     notes: list[str]
     estimates: dict[Variant, int]  # of the sizes that are not counted
+    front: str | None = None  # the weight that was asked for
 
     def size(self, variant: Variant) -> int:
         return self.estimates.get(variant) or variant.size
@@ -47,10 +49,15 @@ class Listing:
 
 def list_variants(variants: Variants, wanted: Wanted, exact_sizes: bool = False) -> Listing:
     most = wanted.most(variants)
+    variants.search.options.require_weights(filter(None, [wanted.front]))
     if wanted.sample_seed is not None:
         shown = variants.sample(most, wanted.sample_seed)
-        shown = pareto_front(shown) if wanted.pareto else shown
-        title = f"{len(shown)} " + ("on the front of a sample" if wanted.pareto else "drawn at random")
+        is_front = wanted.pareto or wanted.front
+        shown = pareto_front(shown, wanted.front) if is_front else shown
+        title = f"{len(shown)} " + ("on the front of a sample" if is_front else "drawn at random")
+    elif wanted.front:
+        shown = pareto_front(variants.front(wanted.front), wanted.front)[: wanted.limit]
+        title = f"{len(shown)} on the front of cost against {wanted.front}"
     elif wanted.pareto:
         shown = variants.pareto()[: wanted.limit]
         title = f"{len(shown)} on the front of cost against size"
@@ -63,23 +70,23 @@ def list_variants(variants: Variants, wanted: Wanted, exact_sizes: bool = False)
     options, notes = variants.search.options, list(_notes(variants, shown))
     counts = exact_sizes or wanted.pareto or options.objective == "size" or options.max_growth is not None
     estimates = {} if counts else {x: size for x in shown if not x.is_too_large and (size := x.size_estimate)}
+    if wanted.pareto and wanted.sample_seed is None and variants.total > EXACT_PARETO:
+        notes.append("this is the front of a shortlist, drawn up by estimated sizes; it may miss some variants")
     if estimates:
         notes.append(f"{len(estimates)} of those listed are large, and their sizes are estimates; --emit counts them")
-    return Listing(variants, shown, title, notes, estimates)
+    return Listing(variants, shown, title, notes, estimates, wanted.front)
 
 
 def _notes(variants: Variants, shown: list[Variant]) -> Iterator[str]:
     options = variants.search.options
-    if not variants.saturation.saturated:
-        yield f"the search {variants.saturation.stop_reason}, so there are more variants; raise --node-limit"
-    if variants.search.is_limited:
-        complete = [name for name, stages in options.rulebook.stages.items() if "complete" in stages]
-        yield f"the space is limited to promising steps; it is complete with --rules {','.join(complete)}"
+    yield from variants.caveats
     for rank, variant in enumerate(shown[:_MOST_PROVEN], 1):
         if variant.proof.status != "proven":
             yield f"number {rank} is {variant.proof}"
     if options.max_growth is not None:
         largest = int(min(options.max_growth * variants.original.size, 2**62))
         yield f"variants of more than {largest} ops are counted, but not listed"
+    for name, limit in options.at_most.items():
+        yield f"variants with more than {limit:g} {name} are counted, but not listed"
     if too_large := sum(variant.is_too_large for variant in shown):
         yield f"{too_large} of those listed are too large to emit, and their sizes are estimates"

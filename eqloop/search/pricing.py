@@ -8,12 +8,14 @@ from functools import cache
 from typing import NamedTuple
 
 from eqloop.analysis.region_analysis import RegionAnalysis
+from eqloop.cost.circuit import Circuit
 from eqloop.cost.core import Mix
 from eqloop.cost.counted.demands import Demand, total_cost
 from eqloop.cost.counted.model import CountedModel
 from eqloop.cost.cycles import Cost
 from eqloop.cost.growth import excess
 from eqloop.cost.margins import CACHE_STEP_SHARE, doubted_cycles, with_margins
+from eqloop.cost.model import Model
 from eqloop.cost.rough.context import Context
 from eqloop.cost.rough.model import RoughModel
 from eqloop.cost.sizes import Sizes
@@ -38,6 +40,8 @@ class Pricing:
         self._analysis, self._options = analysis, options
         sizes = self._sizes = Sizes(analysis, options.hints)
         self.rough = RoughModel(analysis, sizes, options.machine, options.threads)
+        self.circuit = Circuit(analysis, sizes, options.machine)
+        self.listed: Model = self.circuit if options.machine.hardware else self.rough  # gives a variant's `cost`
         self._model = CountedModel(analysis, sizes, options.machine, options.threads)
         self._counted: dict[tuple[Step, ...], Counted] = {}
         self.rough_score = cache(self._rough_score)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import NamedTuple
@@ -12,6 +13,11 @@ from eqloop.loops.model import BUFFERIZE_FIRST
 from eqloop.proof.prover import Proof
 from eqloop.search.automatic import Search
 from eqloop.search.variants import CostFunction, Variant, Variants
+
+_UNDECLARED = (
+    "eqloop does not know whether the attribute '{}' would still hold; "
+    'to lift this, --declare it under [attributes] as "keep" or "drop"'
+)
 
 
 class Replayed(NamedTuple):
@@ -38,6 +44,7 @@ class Ranking:
     original: Variant
     variants: list[Variant]  # the winner first
     passed_over: Variant | None  # the best of those that would have won, but for their proofs
+    caveats: Sequence[str] = ()  # where a shortlist stood in for the space
 
     @property
     def decision(self) -> Decision:
@@ -46,11 +53,16 @@ class Ranking:
         if search.device is not None:
             advice = "name a target, such as --target portable, to optimize it"
             return Decision((), ((first, f"nest left alone: it is inside '{search.device.name}'; {advice}"),))
+        policy = search.options.declarations.policy
         remarks = [
-            (loop.name, f"loop left alone: eqloop does not know whether the attribute '{key}' would still hold")
+            (loop.name, f"loop left alone: {_UNDECLARED.format(search.pinned[loop])}")
             for loop in {loop.op: loop for loop in reversed(search.pinned)}.values()
-            for key in list(loop.op.attributes)[:1]
+            if policy(search.pinned[loop]) is None
         ]
+        remarks += [(first, caveat) for caveat in self.caveats]
+        if over := [x for x, limit in search.options.at_most.items() if winner.weights[x] > limit and not winner.fits]:
+            excess = f"{winner.weights[over[0]]:g} {over[0]}, over the limit of {search.options.at_most[over[0]]:g}"
+            remarks.append((first, f"nest left alone: no variant is within the limits; it has {excess}"))
         cells = (cell for loop in search.facts.region.loops.values() for cell in loop.cells)
         if not winner.steps and any(cell.type.startswith("tensor") for cell in cells):
             remarks.append((first, f"nest left alone: it carries a tensor; {BUFFERIZE_FIRST}"))
@@ -59,7 +71,8 @@ class Ranking:
         if (other := self.passed_over) is not None:
             loop = next(iter(LoopName.parse(other.steps[0].loop).sources), first)
             remarks.append((loop, f"passed over '{other.schedule}', which is {other.proof}"))
-        before, after = self.original.counted.total, winner.counted.total
+        estimates = (x.terms if search.options.is_budgeted else x.counted for x in (self.original, winner))
+        before, after = (estimate.total for estimate in estimates)
         is_final = bool(winner.steps) and search.clustered is not None and self._loses_nothing(winner)
         return Decision(winner.steps, tuple(remarks), before / after if after else None, before, is_final)
 
@@ -73,9 +86,10 @@ class Ranking:
 
 def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
     original, options = Variant(search, search.facts.source), search.options
-    candidates = _candidates(search, cost) if search.device is None else []
+    candidates, caveats = _candidates(search, cost) if search.device is None else ([], [])
     by_size = cost is None and options.objective == "size"
-    key = _size_then_loops if by_size else cost or (lambda variant: search.pricing.score(variant.term))
+    built_in: CostFunction = _cost if options.is_budgeted else lambda variant: search.pricing.score(variant.term)
+    key = _size_then_loops if by_size else cost or built_in
 
     def ordered() -> list[Variant]:
         # The sort is stable and the original comes first, so it wins ties.
@@ -85,24 +99,36 @@ def rank(search: Search, cost: CostFunction | None = None) -> Ranking:
     variants = ordered()
     best = variants[0]
     if best.is_allowed:
-        return Ranking(search, original, variants, None)
+        return Ranking(search, original, variants, None, caveats)
     # An unsound rule can win everywhere, and leave no sound variant among the finalists.
     if suspects := {step.rule for step in best.steps} & search.rulebook.loaded_names:
         others = [rule for rule in search.rulebook.names if options.allows(rule) and rule not in suspects]
-        candidates += _candidates(Search(search.facts, replace(options, rules=others)), cost)
+        candidates += _candidates(Search(search.facts, replace(options, rules=others)), cost)[0]
         variants = ordered()
-    return Ranking(search, original, list(dropwhile(lambda variant: not variant.is_allowed, variants)), best)
+    return Ranking(search, original, list(dropwhile(lambda variant: not variant.is_allowed, variants)), best, caveats)
 
 
-def _candidates(search: Search, cost: CostFunction | None) -> list[Variant]:
-    if cost is not None:
-        return Variants(search).shortlist()
+def _candidates(search: Search, cost: CostFunction | None) -> tuple[list[Variant], list[str]]:
+    """With what a user should know of how they were picked."""
     options = search.options
+    if cost is not None:
+        shortlist = (variants := Variants(search)).shortlist()
+        seen = f"the cost function saw a shortlist of {len(shortlist):,} of the {variants.total:,} variants"
+        advice = "raise the option `shortlist`, or name fewer rules"
+        return shortlist, [f"{seen}; {advice}"] if len(shortlist) < variants.total else []
+    if options.is_budgeted:
+        variants = Variants(search)
+        found = [*variants.front(), *(variants.best(1) if options.max_growth is not None else ())]
+        return found, [f"this is the fastest of {variants.total:,} variants, but {x}" for x in variants.caveats]
     is_choosy = options.max_growth is not None or options.objective == "size" or search.pinned
     terms = search.cheapest(search.automatic()) if is_choosy else []
     terms += [x for found in search.automatic() for x in found.front()] if options.max_growth is not None else []
     terms += search.finalists() if options.objective == "speed" else []
-    return [Variant(search, term) for term in terms]
+    return [Variant(search, term) for term in terms], []
+
+
+def _cost(variant: Variant) -> float:
+    return variant.cost
 
 
 def _size_then_loops(variant: Variant) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import Saturation, engine_for
 from eqloop.egraph.facts import Facts
 from eqloop.egraph.outline import Outline
-from eqloop.egraph.terms import Step, Term
+from eqloop.egraph.terms import By, For, Step, Term, walk
 from eqloop.loops.model import Loop
 from eqloop.search.coarseness import as_coarse_as_written
 from eqloop.search.extraction import Extraction
@@ -33,7 +33,10 @@ class Saturator:
         self.pricing = Pricing(self.facts.analysis, self.options)
         self.model = self.pricing.rough
         self.device = region.device if self.options.target is None else None
-        self.pinned = [loop for loop in region.loops.values() if loop.op.attributes]
+        self.options.require_weights(self.options.at_most)
+        policy = self.options.declarations.policy
+        keys = ((loop, key) for loop in region.loops.values() for key in reversed(loop.op.attributes))
+        self.pinned = {loop: key for loop, key in keys if policy(key) != "keep"}  # each by one of its attributes
         # Rewriting a loop copies the ones inside it, so it has to spare those around a pinned one too.
         spared = {loop for pinned in self.pinned for loop in pinned.path}
         self.free = [loop for loop in region.loops.values() if loop not in spared and self.device is None]
@@ -50,6 +53,10 @@ class Saturator:
         paths = (inner.path[len(loop.path) :] for inner in (loop, *loop.inner))
         depth = max(sum(analysis.extent(x).most > 1 for x in path) for path in paths)
         return depth < _DEEPEST_BAND and not all(run in analysis.effects.unknown for run in loop.runs)
+
+    def spares_pinned(self, step: By) -> bool:
+        loops = (x for x in walk(step.before) if isinstance(x, For)) if self.pinned else ()
+        return not any(self.facts.region.loops[name] in self.pinned for loop in loops for name in loop.var.loops)
 
     def has(self, stage: str) -> bool:
         return any(stage in stages for stages in self.stages)

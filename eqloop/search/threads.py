@@ -14,9 +14,10 @@ from eqloop.search.saturator import Saturator
 from eqloop.search.schedule import apply_steps, outlining
 from eqloop.search.space import Space, steps_in
 
-MOST_THREADED = 4
+MOST_THREADED = 6
 _NEAR_LINEAR = 0.8  # of the gain that the threads could give
 _MOST_TILED = 2  # variants
+_MOST_MARKED = 2  # forms of one variant
 _SLACK = 1.15
 
 
@@ -58,10 +59,14 @@ def _marks(search: Saturator, variant: Term) -> Term:
 
 
 def _forked(search: Saturator, variant: Term, origin: Term) -> Iterator[_Shared]:
-    best = search.extraction(_marks(search, variant)).best(1)[0]
-    after, before = map(search.model.cycles_of, (best, origin))
-    if has_fork(best) and before:
-        yield _Shared(search.pricing.score(origin) * after / before, steps_of(best))
+    """The best few. Two that take the same time differ in a fork inside another, which does nothing."""
+    before, by_cycles = search.model.cycles_of(origin), dict[float, Term]()
+    for term in search.extraction(_marks(search, variant)).best_with_each_step():
+        if has_fork(term) and before and len(by_cycles) < _MOST_MARKED:
+            by_cycles.setdefault(search.model.cycles_of(term), term)
+    for after, term in by_cycles.items():
+        if after < min(before, _SLACK * min(by_cycles)):
+            yield _Shared(search.pricing.score(origin) * after / before, steps_of(term))
 
 
 def _serial(search: Saturator, variant: Term) -> list[tuple[Step, ...]]:

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import math
 import random
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TypeAlias, overload
 
+from eqloop.cost.circuit import Tally
 from eqloop.cost.cycles import Cost
 from eqloop.cost.growth import excess, expanded_ops
 from eqloop.egraph.forks import keeps_parallel_loops
-from eqloop.egraph.terms import By, For, Term, steps_of, walk
+from eqloop.egraph.terms import By, Term, steps_of, walk
 from eqloop.emit.replacement import Replacement, replacements, size_after
 from eqloop.emit.splice import splice
 from eqloop.mlir.source import EqloopError
 from eqloop.proof.prover import Proof
 from eqloop.search.automatic import Search
+from eqloop.search.budget import TIE, Budget
 from eqloop.search.extraction import Extraction
 from eqloop.search.schedule import format_schedule
 from eqloop.search.space import Space
 
 CostFunction: TypeAlias = Callable[["Variant"], float]
-MOST_PRICED = 2_000  # variants that a user's own cost function is called on
 MOST_PASSED_OVER = 500  # variants above the maximum growth, before a listing gives up on finding more
 MOST_COUNTED_OPS = 2_000  # ahead of any sharing; a plain listing emits no larger variant just for its size
-_EXACT_FRONT = 200
+EXACT_PARETO = 200  # variants, up to which the front of cost against size goes by true sizes
 
 
 class Variant:
@@ -42,12 +45,36 @@ class Variant:
     @cached_property
     def terms(self) -> Cost:
         """Estimated cycles by cause, from its term."""
-        return self._search.model.cost(self.term)
+        return self._search.pricing.listed.cost(self.term)
 
     @property
     def counted(self) -> Cost:
         """A closer estimate, from its code."""
-        return self._search.pricing.counted(self.term).cost
+        return self.terms if self._search.options.machine.hardware else self._search.pricing.counted(self.term).cost
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return self._search.pricing.circuit.tally(self.term)
+
+    @property
+    def ops(self) -> Counter[str]:
+        """How many copies of the source's ops it has, by name. Each lane of a vector is one."""
+        return Counter(self._tally.static)
+
+    @property
+    def executed_ops(self) -> Counter[str]:
+        """How many of them one run executes."""
+        return Counter({name: round(count) for name, count in self._tally.dynamic.items()})
+
+    @property
+    def critical_path(self) -> float:
+        """The cycles of one run, if each op has a unit of its own and the iterations of each loop follow each other."""
+        return self._tally.cycles
+
+    @property
+    def weights(self) -> dict[str, float]:
+        declarations = self._search.options.declarations
+        return declarations.weights(self._tally.static) if declarations.weight_names else {}
 
     @property
     def cost(self) -> float:
@@ -64,18 +91,25 @@ class Variant:
 
     @property
     def fits(self) -> bool:
-        """Whether it is within the maximum growth."""
-        growth = self._search.options.max_growth
-        return growth is None or self.size <= growth * self._analysis.region.ops.size
+        """Whether it is within the maximum growth and the limits on weights."""
+        growth, limits = self._search.options.max_growth, self._search.options.at_most
+        is_light = all(self.weights[name] <= limit * (1 + TIE) for name, limit in limits.items())
+        return is_light and (growth is None or self.size <= growth * self._analysis.region.ops.size)
 
     @property
     def is_eligible(self) -> bool:
         """Whether automatic selection may choose it, its proof aside."""
-        pinned = {loop.name for loop in self._search.pinned}
-        rewritten = (x for by in walk(self.term) if isinstance(by, By) for x in walk(by.before)) if pinned else ()
-        copies_pinned = any(isinstance(x, For) and pinned.intersection(x.var.loops) for x in rewritten)
-        forks_unpriced = self._search.threads > 1 and keeps_parallel_loops(self.term, self._analysis.region)
-        return not self.is_too_large and not copies_pinned and not forks_unpriced and self.fits
+        return self.ineligibility is None
+
+    @property
+    def ineligibility(self) -> str | None:
+        if self.is_too_large:
+            return "is too large to emit"
+        if not all(self._search.spares_pinned(part) for part in walk(self.term) if isinstance(part, By)):
+            return "would rewrite a loop that an attribute pins"
+        if self._search.threads > 1 and keeps_parallel_loops(self.term, self._analysis.region):
+            return "does not say which of its parallel loops the threads share"
+        return None if self.fits else "is over a limit that you have set"
 
     @cached_property
     def is_too_large(self) -> bool:
@@ -115,7 +149,7 @@ class Variant:
 class Variants(Sequence[Variant]):
     """All the variants of a nest, cheapest first. Each is built only when it is asked for.
 
-    `best`, `sample` and `pareto` leave out those above the maximum growth. The sequence itself does not.
+    Its methods leave out those above the maximum growth or a limit on a weight. The sequence itself does not.
     """
 
     def __init__(self, search: Search, cost: CostFunction | None = None) -> None:
@@ -127,6 +161,8 @@ class Variants(Sequence[Variant]):
         self._listed: list[Variant] = []
         self.total = self._space.count()  # exact, however large; len() stops at sys.maxsize
         self.original = Variant(search, self._space.variant(0))
+        self._fronts: dict[tuple[str, ...], list[Variant]] = {}
+        self.is_front_exact, self.is_listed_in_part = True, False
 
     @property
     def is_complete(self) -> bool:
@@ -135,14 +171,15 @@ class Variants(Sequence[Variant]):
 
     @cached_property
     def _extraction(self) -> Extraction:
-        return Extraction(self.search.model, self._space.root, self.search.options.objective == "size")
+        return Extraction(self.search.pricing.listed, self._space.root, self.search.options.objective == "size")
 
     @cached_property
     def _ranked(self) -> Iterator[Variant]:
         if self._cost is None:
             return (Variant(self.search, term) for term in self._extraction.ranked())
-        if self.total > MOST_PRICED:
-            raise EqloopError(f"a cost function can order {MOST_PRICED} variants, not {self.total}; name fewer rules")
+        if self.total > (most := self.search.options.shortlist):
+            advice = "name fewer rules, or raise the option `shortlist`"
+            raise EqloopError(f"a cost function can order {most:,} variants, not {self.total:,}; {advice}")
         return iter(self._in_order(self._space.sample(self.total, 0)))
 
     def _key(self, variant: Variant) -> float:
@@ -163,17 +200,17 @@ class Variants(Sequence[Variant]):
                 break
             if position - len(found) >= MOST_PASSED_OVER and limit < self.total:
                 # The cheap ones are all too large. The front has the cheapest of each smaller size.
-                found += self.pareto()
+                found += [*self._within_limits(), *self.pareto()]
+                self.is_listed_in_part = True
                 break
             found += [self[position]] if self[position].fits else []
         # Extraction only estimates sizes, and so may rank the original too low. It wins ties.
-        return sorted({variant.schedule: variant for variant in (self.original, *found)}.values(), key=self._key)[
-            :limit
-        ]
+        distinct = {variant.schedule: variant for variant in (self.original, *found) if variant.fits}
+        return sorted(distinct.values(), key=self._key)[:limit]
 
     def sample(self, size: int, seed: int = 0) -> list[Variant]:
         """Distinct variants, drawn uniformly, cheapest first."""
-        if self.search.options.max_growth is None:
+        if self.search.options.max_growth is None and not self.search.options.at_most:
             return self._in_order(self._space.sample(size, seed))
         terms = self._space.sample(size + MOST_PASSED_OVER, seed)
         random.Random(seed).shuffle(terms)
@@ -183,17 +220,54 @@ class Variants(Sequence[Variant]):
         """Variants that no other found is both cheaper and smaller than, cheapest first."""
         terms = [self.original.term, *self._extraction.front(), next(self._extraction.ranked())]
         # Extraction goes by estimated sizes. Where it is affordable, the true ones decide.
-        terms += self._space.sample(self.total, 0) if self.total <= _EXACT_FRONT else []
+        terms += self._space.sample(self.total, 0) if self.total <= EXACT_PARETO else []
         return pareto_front(self._fitting(terms))
+
+    def front(self, *weights: str) -> list[Variant]:
+        """Those that no other beats in cost, in these weights and in the limited ones, cheapest first.
+
+        It is exact over the whole space. With no weight at all, it is the cheapest variant alone.
+        """
+        options, pricing = self.search.options, self.search.pricing
+        options.require_weights(weights)
+        if weights not in self._fronts:
+            limits = dict.fromkeys(weights, math.inf) | dict(options.at_most)
+            budget = Budget(pricing.listed, pricing.circuit, options.declarations, limits, self.search.spares_pinned)
+            self._fronts[weights] = list(self._fitting(budget.front(self._space.root)))
+            self.is_front_exact &= not budget.is_cut_short
+        return self._fronts[weights]
+
+    def _within_limits(self) -> list[Variant]:
+        return self.front() if self.search.options.at_most else []
+
+    @property
+    def caveats(self) -> list[str]:
+        """Where what has been taken from it is not the best of all that the rules can reach."""
+        found = []
+        if not self.saturation.saturated:
+            found.append(f"the search {self.saturation.stop_reason}, so there are more variants; raise --node-limit")
+        if self.search.is_limited:
+            complete = ",".join(name for name, stages in self.search.rulebook.stages.items() if "complete" in stages)
+            found.append(f"the space is limited to promising steps; it is complete with --rules {complete}")
+        if not self.is_front_exact:
+            found.append("some loops were not searched, as the space is too large; name fewer rules or factors")
+        if self.is_listed_in_part:
+            found.append("most cheap variants are over a limit, so the list is filled from the front, and has gaps")
+        return found
 
     def shortlist(self) -> list[Variant]:
         """Every variant if they are few, and otherwise the best, the front and a sample. The original is first."""
-        if self.total <= MOST_PRICED:
-            terms = self._space.sample(self.total, 0)
-        else:
-            best = islice(self._extraction.ranked(), MOST_PRICED // 20)
-            terms = [self.original.term, *best, *self._extraction.front(), *self._space.sample(MOST_PRICED // 20, 0)]
-        return [Variant(self.search, term) for term in terms]
+        most = self.search.options.shortlist
+        if self.total <= most:
+            return [Variant(self.search, term) for term in self._space.sample(self.total, 0)]
+        fronts = [*(x.term for x in self._within_limits()), *self._extraction.front()]
+        terms = [
+            self.original.term,
+            *fronts,
+            *islice(self._extraction.ranked(), most // 2),
+            *self._space.sample(most, 0),
+        ]
+        return [Variant(self.search, x) for x in islice({steps_of(term): term for term in terms}.values(), most)]
 
     def __len__(self) -> int:
         return min(self.total, sys.maxsize)
@@ -210,9 +284,14 @@ class Variants(Sequence[Variant]):
         return self._listed[positions]
 
 
-def pareto_front(variants: Iterable[Variant]) -> list[Variant]:
+def pareto_front(variants: Iterable[Variant], weight: str | None = None) -> list[Variant]:
+    """Of cost against that weight, or else against size."""
+
+    def measure(variant: Variant) -> float:
+        return variant.size if weight is None else variant.weights[weight]
+
     front: list[Variant] = []
-    for variant in sorted(variants, key=lambda variant: (variant.cost, variant.size)):
-        if not front or variant.size < front[-1].size:
+    for variant in sorted(variants, key=lambda variant: (variant.cost, measure(variant))):
+        if not front or measure(variant) < measure(front[-1]):
             front.append(variant)
     return front

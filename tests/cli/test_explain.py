@@ -2,8 +2,10 @@
 
 import re
 
+import pytest
+
 from eqloop import optimize
-from tests.commands import MATMUL, SMOOTH, output, saved
+from tests.commands import MATMUL, SMOOTH, counting_nest, output, saved
 
 RECURRENCE = """func.func @f(%a: memref<100xf32>) {
   affine.for %i = 1 to 100 {
@@ -53,3 +55,28 @@ def test_bounds(tmp_path):
     assert "in.mlir:4:12: scf.for %i\n  trip count of %i: 3\n  range of %i: [3, 9], a multiple of 3\n" in text
     assert "%same and %r: equal to the initial value %x" in text
     assert re.search("trip count of %j: unknown.*a multiple of 4", text)
+
+
+def test_a_variant_that_explain_names_is_a_runner_up(tmp_path):
+    path = saved(tmp_path, counting_nest(8))
+    text = output("explain", path, "--rules=unroll,cleanup-split")
+    assert " legal " in text and "runner-up:  none" not in text
+    text = output("explain", path, "--rules=coalesce")
+    assert " legal " not in text and "runner-up:  none" in text
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        # It has an argument of its own, matches only what another step makes, or matches no loop.
+        """(rule ((= loop (For name v (Range first count step) (Open) body)) (Offered "mine" name (Factor k)) (= k 8))
+                 ((union loop (For name v (Range first count step) (Done) body)))
+                 :name "mine" :arguments (FACTOR) :try ("complete" (ListedFactor v k)))""",
+        '(rewrite (For name v range (Rest) body) (For name v range (Done) body) :name "mine")',
+        '(rule ((= s (Statements run))) ((union s (Apart (Slice 1048577 1048577)))) :name "mine")',
+    ],
+)
+def test_explain_agrees_with_explore_on_a_rule_of_the_user(tmp_path, rule):
+    words = saved(tmp_path, counting_nest(9)), "--load", saved(tmp_path, rule, "mine.egg"), "--rules=mine,cleanup-split"
+    assert "mine(" in output("explore", *words, "--all")
+    assert re.search(r"mine +legal +not chosen; .*mine\(", output("explain", *words))

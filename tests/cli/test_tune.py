@@ -2,6 +2,7 @@
 
 import pytest
 
+from eqloop import Options, native, optimize, parse
 from eqloop.tune import choice
 from tests.commands import MATMUL, SMOOTH, failure, output, run, saved
 from tests.tools import needs_mlir
@@ -57,3 +58,16 @@ def test_missing_sizes_are_asked_for(tmp_path):
 )
 def test_bad_options_are_refused_ahead_of_any_work(option, message):
     assert message in failure("tune", SMOOTH, option)
+
+
+@needs_mlir
+def test_threads_run_on_openmp_and_give_the_same_bits(tmp_path):
+    text = MATMUL.read_text().replace("128", "256").replace("96", "300")
+    done = run("tune", saved(tmp_path, text), "--threads=2", "--target=avx2", "--budget=1", "--rules=parallelize,pack")
+    assert done.status == 0 and "1 variant" in done.err and "parallelize(" in done.err and "wrong" not in done.err
+    module = parse(optimize(text, Options(target="avx2", threads=2)).text)
+    signature = native.describe(module)
+    reference = native.make_reference(native.build(text, signature, tmp_path), signature, {}, {})
+    for threads in (2, 3):
+        library = native.build(module.source.text, signature, tmp_path, threads=threads)
+        assert b"__kmpc_fork_call" in library.read_bytes() and reference.fault(library) is None

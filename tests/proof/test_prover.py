@@ -153,3 +153,31 @@ def test_an_unproven_variant_is_written_unless_a_proof_is_required(tmp_path):
     assert written.out != text and "mine(i), unproven: a divisor is not a positive constant" in written.err
     kept = run(*words, "--schedule", "mine(i)", "--require-proof")
     assert (kept.status, kept.out) == (0, text) and "nest left alone: the schedule 'mine(i)' is unproven" in kept.err
+
+
+FORKED = "(Apart (For name v (Range first count step) (Forked) body))"
+INTEGER_SUM = kernel(
+    """affine.for %i = 0 to 9 {
+      %a = affine.load %A[%i]
+      %b = affine.load %B[0]
+      %sum = arith.addi %a, %b : i32
+      affine.store %sum, %B[0]
+    }""",
+    A="memref<9xi32>",
+    B="memref<1xi32>",
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "term", "reason"),
+    [
+        (shifted(-1, 0), FORKED, "would race on different threads"),
+        (INTEGER_SUM, FORKED, "would race on different threads"),
+        (copy("%A[%i]", "%B[%i]"), FORKED.removeprefix("(Apart ")[:-1], "would race on different threads"),
+        (parallel_sum(), FORKED, "threads would have to share it"),
+    ],
+)
+def test_a_race_is_refuted(text, term, reason):
+    assert proof(shifted(0, -1), term).status == "proven"
+    found = proof(text, term)
+    assert found.status == "refuted" and reason in found.reason

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.commands import SMOOTH, counting_nest, output, saved
+from tests.commands import ROOT, SMOOTH, counting_nest, output, saved
 from tests.tools import needs_mlir
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
@@ -93,3 +93,15 @@ def test_tuning_adds_measured_times(report):
     assert column(page, "Time")[0].endswith("s")
     page.select_option("#measure", "cost")
     assert "estimated cost" in page.text_content("#plot")
+
+
+def test_the_front_against_a_weight_has_its_limit(report):
+    hardware = ROOT / "examples" / "hardware"
+    words = "--target=hardware", "--declare", hardware / "dsp.toml", "--assume-no-alias", "--at-most=multipliers=16"
+    page, _ = report("explore", hardware / "filter.mlir", *words)
+    assert "at most 16" in page.text_content("#plot") and page.input_value("#against") == "against multipliers"
+    front = page.locator("#variants tr:has(.tag.front) td:nth-child(4)").all_inner_texts()
+    assert front == ["16", "8", "4", "2", "1"]
+    assert "dsp.mul168,192" in page.text_content("#ops")
+    page.select_option("#against", "against area")
+    assert "area" in page.text_content("#plot") and page.locator("line.limit").count() == 0

@@ -27,21 +27,25 @@ def happen(machine: Machine, op: Operation, name: str, spelling: str, operands: 
     defined(*operands)
     position, strand = len(machine.events), machine.races.strand
     in_order = not (machine.guide[position].strand if position < len(machine.guide) else strand)
-    shown = ", ".join(_shown(machine, operand, in_order) for operand in operands)
-    machine.events.append(Event(op, name, shown, spelling, strand))
+    inputs = ", ".join(shown(machine, operand, in_order) for operand in operands)
+    machine.events.append(Event(op, name, inputs, spelling, strand))
     if not in_order:
-        digest = digest_of(machine.history, name, shown)
+        digest = digest_of(machine.history, name, inputs)
         machine.unordered_history += digest
         return digest
-    digest = machine.history = digest_of(machine.history, machine.unordered_history, name, shown)
+    digest = machine.history = digest_of(machine.history, machine.unordered_history, name, inputs)
     machine.unordered_history = 0
     for number, operand in enumerate(operands):
-        if isinstance(operand, MemRef) and type(operand.buffer.cells) is list:
-            positions = operand.positions()
-            contents = _cells(operand.buffer.element, len(positions), digest + number)
-            for at, value in zip(positions, contents, strict=True):
-                operand.cells[at] = value
+        if isinstance(operand, MemRef):
+            overwrite(operand, digest + number)
     return digest
+
+
+def overwrite(memref: MemRef, digest: int) -> None:
+    if type(memref.buffer.cells) is list:
+        positions = memref.positions()
+        for at, value in zip(positions, _cells(memref.buffer.element, len(positions), digest), strict=True):
+            memref.cells[at] = value
 
 
 def say(machine: Machine, op: Operation, text: str) -> None:
@@ -57,7 +61,7 @@ def _digest(data: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little")
 
 
-def _shown(machine: Machine, value: Any, with_memory: bool) -> str:
+def shown(machine: Machine, value: Any, with_memory: bool) -> str:
     if isinstance(value, Tensor):
         return f"tensor<{spelled(value.shape)}>#{_summary(machine, value.cells)}"
     if not isinstance(value, MemRef):

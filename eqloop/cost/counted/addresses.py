@@ -26,7 +26,7 @@ class Index(NamedTuple):
 
 class Addresses:
     def __init__(self, analysis: RegionAnalysis, sizes: Sizes, line_bytes: int) -> None:
-        self._analysis, self.sizes, self._line_bytes = analysis, sizes, line_bytes
+        self.analysis, self.sizes, self._line_bytes = analysis, sizes, line_bytes
         self._indices: dict[Name | Value, Index] = {}
         self._streams: dict[Hashable, Stream] = {}
         self._located: dict[Hashable, tuple[Stream, int, list[int]]] = {}
@@ -87,7 +87,7 @@ class Addresses:
         """Of a value that is no index. One from a loop that keeps its text is outside the code, and still changes."""
         if name.outside is None:
             return [loop for level, loop in self.open if level <= name.current.level]
-        indices = (self._indices.get(x.header.index) for x in self._analysis.lane_variation.of(name.outside))
+        indices = (self._indices.get(x.header.index) for x in self.analysis.lane_variation.of(name.outside))
         return [loop for index in indices if index for loop in index.slopes]
 
     def locate(self, address: Address) -> tuple[Stream, int]:

@@ -33,7 +33,7 @@ class _Path(NamedTuple):
 
 def window_cycles(loop: Loop, target: Target) -> float:
     """For each iteration, if ports are plenty, but an instruction has to wait until it is inside the core's window."""
-    latencies = {x: latency for x in loop.instructions if (latency := latency_of(x.unit, x.repeats, target))}
+    latencies = {x: latency for x in loop.instructions if (latency := latency_of(x.unit, x.repeats, target, x.name))}
     numbers = {one: number for number, one in enumerate(latencies)}
     body = tuple(
         (latency, tuple(numbers[x] for x in one.inputs if numbers.get(x, math.inf) < numbers[one]))
@@ -125,7 +125,7 @@ def _paths(loop: Loop, sources: list[Instruction], target: Target) -> dict[Instr
     """For each instruction, the longest path to it from each source."""
     paths = {source: {source: _Path(0.0, frozenset())} for source in sources}
     for one in loop.instructions if sources else ():
-        latency = latency_of(one.unit, one.repeats, target)
+        latency = latency_of(one.unit, one.repeats, target, one.name)
         ops = {one.name if one.reassociates else None} if latency else set()
         for reached in filter(None, map(paths.get, one.inputs)):
             own = paths.setdefault(one, {})

@@ -22,7 +22,7 @@ from eqloop.loops.purity import ARITHMETIC
 from eqloop.mlir.ir import Operation
 from eqloop.mlir.types import scalar_bits, shaped
 
-_OP_NAME = re.compile(r"[a-z_]+\.[a-z_.0-9]+")
+_OP_NAME = re.compile(r"[A-Za-z_]\w*\.[\w.$]+")
 _INDEX_DIVISION = 3  # instructions, by a constant
 _HEAP_CALLS = 2  # what it takes to allocate a block or to free one, in ordinary calls
 _MOST_SPECULATED = 4  # ops
@@ -54,6 +54,7 @@ def _op_name(line: Line) -> str:
 class _Reader:
     def __init__(self, grafts: Mapping[Operation, Sequence[Node]], addresses: Addresses, balance: Balance) -> None:
         self._grafts, self._addresses, self._balance = dict(grafts), addresses, balance
+        self._declared = addresses.analysis.region.module.declarations.ops
         self._values: dict[Name, Instruction] = {}
         self._weights = [1.0] * len(POINTS)  # how often the code at hand runs, for each sample
         self._share = 1.0  # of the iterations of the loop at hand, in which the arm at hand runs
@@ -136,14 +137,14 @@ class _Reader:
         elif name == "vector.broadcast" and inputs[0].unit is Unit.LOAD:
             self._values[result] = inputs[0]  # the load does it
             return
-        elif name in ARITHMETIC or name == "func.call":
-            flags = {
-                word for part in line.text if isinstance(part, str) and "<" in part for word in re.findall(r"\w+", part)
-            }
+        elif name in ARITHMETIC or name == "func.call" or name in self._declared:
+            head = "".join(part for part in line.text if isinstance(part, str))
+            flags = set(re.findall(r"\w+", head.partition("<")[2]))
             made.name, made.element = name, inputs[0].element or element if element == "i1" else element
             made.unit, made.repeats = unit_of(name, made.element, lanes > 1)
             made.repeats *= lanes if made.unit is Unit.CALL else 1
             made.reassociates = name not in NAN_AWARE and may_regroup(name, flags - {"nsw"})
+            made.name = next((x for x in self._declared if x.startswith("@") and f"{x}(" in head), name)
             made.contracts = not flags.isdisjoint(("contract", "fast"))
         self._add(made, result)
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.cost.balance import Balance
@@ -13,6 +11,7 @@ from eqloop.cost.core import decode_cycles
 from eqloop.cost.cycles import Cost, bound
 from eqloop.cost.llvm import UNROLLED_INSTRUCTIONS
 from eqloop.cost.margins import SHARE_FOR_AN_OP, STEP_SHARE, is_a_risk, scalar_doubt
+from eqloop.cost.model import Bill, Hole
 from eqloop.cost.rough.context import Binding, Body, Buffered, Context, Copies, Enclosing, leader
 from eqloop.cost.rough.reuse import Reach, Reuse
 from eqloop.cost.rough.tally import LeafCycles, leaf_cycles
@@ -49,27 +48,12 @@ _LOOP_SIZE = 3
 _INDEX_RECOVERY_CYCLES = 3
 
 
-class Hole(NamedTuple):
-    choice: Choice
-    context: Context
-    executions: float
-    copies: int  # of its code
-
-
-@dataclass(slots=True)
-class Bill:
-    """The cost of a term, short of the choices in it."""
-
-    with_margins: bool  # for each step and for longer code, as automatic selection asks
-    terms: list[float] = field(default_factory=lambda: [0.0] * len(Cost._fields))
-    size: int = 0
-    holes: list[Hole] = field(default_factory=list)
-
-
 _COMPUTE, _LATENCY, _MEMORY, _SPILLS, _REMAINDERS, _CODE = range(len(Cost._fields))
 
 
 class RoughModel:
+    outermost = Context()
+
     def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target, threads: int = 1) -> None:
         self._analysis, self._target, self._loops = analysis, target, analysis.region.loops
         self._estimates = Trips(analysis.region, sizes)

@@ -10,6 +10,7 @@ from eqloop.analysis import reductions
 from eqloop.analysis.aliasing import element_bytes
 from eqloop.analysis.conditions import guards_of
 from eqloop.analysis.effects import Access
+from eqloop.analysis.lanes import takes_whole_vectors
 from eqloop.analysis.linear import Compound, Linear
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.analysis.speculation import accumulates
@@ -24,6 +25,7 @@ from eqloop.egraph.operands import precomputed
 from eqloop.loops.branches import arm_of, branches_around, is_transparent, with_arms
 from eqloop.loops.model import STORES, Loop, Yield
 from eqloop.loops.purity import is_pure, is_speculatable
+from eqloop.mlir.declaring import declared_name
 from eqloop.mlir.forms.scalar_ops import CONSTANTS, ELEMENTWISE
 from eqloop.mlir.ir import Operation, Value
 from eqloop.mlir.types import scalar_bits, shaped
@@ -115,7 +117,7 @@ class Workload:
 
     def stays_scalar(self, loop: str) -> bool:
         """Whether a branch or a call keeps LLVM from vectorizing that loop."""
-        has_calls = any(unit_of(work.name, work.element, False)[0] is Unit.CALL for work in self.work)
+        has_calls = any(unit_of(work.name, work.element, False)[0] in (Unit.CALL, Unit.OPAQUE) for work in self.work)
         return bool(self.opaque) or has_calls or any(x.has_accesses and loop in x.follows for x in self.forks)
 
     def _llvm_unrolls(self, loop: Loop) -> bool:
@@ -222,8 +224,10 @@ class Workload:
                 continue
             if is_transparent(op):
                 self._add_fork(op, everywhere)
-            elif op in self._analysis.effects.reading_calls and op.results:
-                self.work.append(Work(self._follows(op.results[0]), op.name, _element(op), 8, True))
+            elif op.declared is not None and takes_whole_vectors(op):
+                self.work.append(_work(self._follows(op.results[0]), op.name, _element(op), True))
+            elif (op in self._analysis.effects.reading_calls or (op.declared and is_pure(op))) and op.results:
+                self.work.append(Work(self._follows(op.results[0]), "func.call", _element(op), 8, True))
             elif not is_pure(op) or (op.name not in ELEMENTWISE and not is_speculatable(op)):
                 self.opaque += sum(1 for _ in op.walk())
             elif any((result.type or "").startswith(("memref", "tensor")) for result in op.results):
@@ -282,7 +286,7 @@ class Workload:
         return slowest[end][1] if end in slowest else None
 
     def _latency(self, op: Operation) -> float:
-        return latency_of(*unit_of(op.name, _element(op), False), self._target)
+        return latency_of(*unit_of(op.name, _element(op), False), self._target, declared_name(op))
 
     def _memory_recurrences(self) -> list[Recurrence]:
         found = []
@@ -319,7 +323,9 @@ class Workload:
                 latency, loose = math.fsum(map(self._latency, chain)), _llvm_regroups(chain)
                 if cell.reducer is not None:
                     combiner = reductions.combiner_of(cell)
-                    latency = latency_of(*unit_of(combiner or "arith.addf", cell.type, False), self._target)
+                    latency = latency_of(
+                        *unit_of(name := combiner or "arith.addf", cell.type, False), self._target, name
+                    )
                     loose = reductions.is_exact(cell) and combiner not in NAN_AWARE
                 found.append(
                     Recurrence(

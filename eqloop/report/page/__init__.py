@@ -11,7 +11,7 @@ from importlib.resources import files
 from string import Template
 
 from eqloop.mlir.source import EqloopError
-from eqloop.search.variants import Variant, pareto_front
+from eqloop.search.variants import Variant
 
 MOST_VARIANTS = 3_000
 MOST_CODE_CHARACTERS = 60_000  # of one variant
@@ -30,6 +30,8 @@ class Section:
     seconds: Mapping[str, float] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     untouched_seconds: float | None = None  # of the function with every nest as it was
+    weight: str | None = None  # on the horizontal axis at first, in place of the size
+    limits: Mapping[str, float] = field(default_factory=dict)  # by weight
 
 
 def page_html(file: str, sections: Sequence[Section], remarks: Sequence[str] = ()) -> str:
@@ -48,14 +50,16 @@ def page_html(file: str, sections: Sequence[Section], remarks: Sequence[str] = (
 
 def _nest(section: Section) -> dict[str, object]:
     variants = {variant.schedule: variant for variant in (*section.variants, section.original)}
-    front = pareto_front(variants.values())
     rows = [
         {
             "schedule": schedule,
             "cost": variant.cost,
             "size": variant.size,
             "terms": variant.terms._asdict(),
-            "front": variant in front,
+            "weights": list(variant.weights.values()),
+            "fits": variant.fits,
+            "ops": [(name, count, variant.executed_ops[name]) for name, count in sorted(variant.ops.items())],
+            "path": variant.critical_path,
             "original": variant is section.original,
             "seconds": section.seconds.get(schedule),
             "labels": list(section.labels.get(schedule, ())),
@@ -65,7 +69,14 @@ def _nest(section: Section) -> dict[str, object]:
         for schedule, variant in variants.items()
     ]
     heading = {"function": section.function, "line": section.line, "summary": section.summary}
-    return heading | {"notes": list(section.notes), "untouched": section.untouched_seconds, "variants": rows}
+    weights = [
+        {"name": x, "limit": section.limits.get(x), "first": x == section.weight} for x in section.original.weights
+    ]
+    return (
+        heading
+        | {"weights": weights}
+        | {"notes": list(section.notes), "untouched": section.untouched_seconds, "variants": rows}
+    )
 
 
 def _code(variant: Variant) -> str:

@@ -16,6 +16,7 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 const figure = (value) => (value >= 1e15 ? value.toExponential(2) : compact.format(value));
+const whole = (value) => value.toLocaleString("en");
 const ratio = (value) => (value === null ? "–" : `${value.toFixed(2)}×`);
 function duration(seconds) {
   if (seconds === null) return "–";
@@ -27,12 +28,22 @@ const gain = (before, after) => (before && after ? before / after : null);
 const steps = (schedule) => schedule.split(/(?<=;) /).flatMap((step) => [html("code", {}, step), " "]);
 const isTimed = () => state.nest.variants.some((variant) => variant.seconds !== null);
 
-const COLUMNS = [
+// What the horizontal axis can show.
+const SIZE = { key: "size", title: "Size", axis: "size in ops", unit: "ops", value: (v) => v.size, show: String };
+const extents = () => [
+  SIZE,
+  ...state.nest.weights.map(({ name, limit }, at) => ({
+    key: `weight ${at}`, title: name, axis: name, unit: name, limit, value: (v) => v.weights[at], show: whole,
+  })),
+];
+const extent = () => extents()[byId("against").selectedIndex];
+
+const allColumns = () => [
   { key: "seconds", title: "Time", timed: true, value: (v) => v.seconds, show: duration },
   { key: "measured", title: "Speed-up", timed: true, value: (v) => gain(state.nest.untouched, v.seconds), show: ratio },
   { key: "cost", title: "Cost", value: (v) => v.cost, show: figure },
   { key: "estimated", title: "Est. speed-up", value: (v) => gain(state.original.cost, v.cost), show: ratio },
-  { key: "size", title: "Size", value: (v) => v.size, show: String },
+  ...extents(),
   { key: "schedule", title: "Schedule", value: (v) => v.schedule, show: (text) => html("span", {}, ...steps(text)) },
 ];
 
@@ -55,11 +66,22 @@ function logScale(values, from, to) {
   };
 }
 
-// The front of the measure on the vertical axis, smallest first.
+// For weights, which can be 0.
+function linearScale(values, from, to) {
+  const most = Math.max(...values) * 1.05 || 1;
+  const power = 10 ** Math.floor(Math.log10(most / 4));
+  const step = power * [1, 2, 5, 10].find((multiple) => most / (power * multiple) <= 9);
+  return {
+    at: (value) => from + ((value + most * 0.03) / (most * 1.03)) * (to - from),
+    ticks: Array.from({ length: Math.floor(most / step) + 1 }, (_, at) => at * step),
+  };
+}
+
+// The front of the measure on the vertical axis, from the left.
 function frontOf(variants, key) {
-  if (key === "cost") return variants.filter((variant) => variant.front).sort((a, b) => a.size - b.size);
+  const { value } = extent();
   const front = [];
-  for (const variant of [...variants].sort((a, b) => a.size - b.size || a[key] - b[key])) {
+  for (const variant of variants.filter((v) => v.fits).sort((a, b) => value(a) - value(b) || a[key] - b[key])) {
     if (!front.length || variant[key] < front.at(-1)[key]) front.push(variant);
   }
   return front;
@@ -70,16 +92,19 @@ function drawPlot(front) {
   const [show, title] = key === "cost" ? [figure, "estimated cost in cycles"] : [duration, "measured time"];
   const points = state.nest.variants.filter((variant) => variant[key] !== null);
   const [left, right, top, bottom] = [66, 510, 10, 330];
-  const x = logScale(points.map((v) => v.size), left, right);
+  const across = extent();
+  const limits = [across.limit].filter(Number.isFinite);
+  const x = (across === SIZE ? logScale : linearScale)([...points.map(across.value), ...limits], left, right);
+  const along = (variant) => x.at(across.value(variant));
   const y = logScale(points.map((v) => v[key] || 1), bottom, top);
   const height = (variant) => y.at(variant[key] || 1);
-  const stairs = front.map((v, at) => (at ? `H${x.at(v.size)}V${height(v)}` : `M${x.at(v.size)} ${height(v)}`));
+  const stairs = front.map((v, at) => (at ? `H${along(v)}V${height(v)}` : `M${along(v)} ${height(v)}`));
   const layer = (v) => 4 * (v === state.selected) + 2 * v.original + front.includes(v);
   const dot = (variant) => {
     const kinds = { front: front.includes(variant), original: variant.original, selected: variant === state.selected };
     const names = Object.keys(kinds).filter((name) => kinds[name]);
-    const tip = svg("title", {}, `${variant.schedule}\n${show(variant[key])}, ${variant.size} ops`);
-    const place = { cx: x.at(variant.size), cy: height(variant), r: names.length ? 5.5 : 4, class: names.join(" ") };
+    const tip = svg("title", {}, `${variant.schedule}\n${show(variant[key])}, ${across.value(variant)} ${across.unit}`);
+    const place = { cx: along(variant), cy: height(variant), r: names.length ? 5.5 : 4, class: names.join(" ") };
     const circle = svg("circle", place, tip);
     circle.onclick = () => {
       select(variant);
@@ -96,8 +121,12 @@ function drawPlot(front) {
       svg("line", { x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
       svg("text", { x: left - 6, y: y.at(tick) + 4, "text-anchor": "end" }, show(tick)),
     ]),
-    svg("text", { x: (left + right) / 2, y: bottom + 34, "text-anchor": "middle" }, "size in ops"),
+    svg("text", { x: (left + right) / 2, y: bottom + 34, "text-anchor": "middle" }, across.axis),
     svg("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, title),
+    ...limits.flatMap((limit) => [
+      svg("line", { x1: x.at(limit), x2: x.at(limit), y1: top, y2: bottom, class: "limit" }),
+      svg("text", { x: x.at(limit) - 5, y: top + 12, "text-anchor": "end" }, `at most ${whole(limit)}`),
+    ]),
     svg("path", { d: stairs.join("") }),
     ...points.sort((a, b) => layer(a) - layer(b)).map(dot),
   );
@@ -118,7 +147,7 @@ function heading(column) {
 }
 
 function drawTable(front) {
-  const columns = COLUMNS.filter((column) => !column.timed || isTimed());
+  const columns = allColumns().filter((column) => !column.timed || isTimed());
   const { value } = columns.find((column) => column.key === state.sort);
   const direction = state.descending ? -1 : 1;
   const compare = (a, b) => (a === null) - (b === null) || direction * ((a > b) - (a < b));
@@ -165,6 +194,9 @@ function drawDetail() {
     row("td", ["original", ...figures(state.original)]),
     row("td", ["this variant", ...figures(state.selected)]),
   );
+  byId("path").textContent = whole(Math.round(state.selected.path));
+  byId("ops").tHead.replaceChildren(row("th", ["op", "in the code", "executed"]));
+  byId("ops").tBodies[0].replaceChildren(...state.selected.ops.map(([op, ...n]) => row("td", [op, ...n.map(whole)])));
   showCode("before", state.original.code);
   showCode("after", state.selected.code);
   scrollToLoop(byId("after"));
@@ -192,6 +224,9 @@ function showNest(nest) {
   Object.assign(state, { nest, original: nest.variants.find((variant) => variant.original), descending: false });
   state.sort = byId("measure").value = isTimed() ? "seconds" : "cost";
   byId("measure").hidden = !isTimed();
+  byId("against").replaceChildren(...extents().map(({ axis }) => html("option", {}, `against ${axis}`)));
+  byId("against").selectedIndex = 1 + nest.weights.findIndex((weight) => weight.first);
+  byId("against").hidden = !nest.weights.length;
   byId("summary").replaceChildren(html("b", {}, nestTitle(nest)), `: ${nest.summary}`);
   showNotes([...nest.notes, ...report.remarks]);
   select(nest.variants[0]);
@@ -201,7 +236,7 @@ document.title = `${report.file} – eqloop`;
 byId("file").textContent = report.file;
 byId("nests").append(...report.nests.map((nest) => html("option", {}, nestTitle(nest))));
 byId("nests").onchange = () => showNest(report.nests[byId("nests").selectedIndex]);
-byId("measure").onchange = draw;
+byId("measure").onchange = byId("against").onchange = draw;
 byId("picker").hidden = report.nests.length < 2;
 byId("nest").hidden = !report.nests.length;
 if (report.nests.length) {

@@ -5,6 +5,7 @@ from typing import Any
 
 from eqloop.check.interpreter import events, printing
 from eqloop.check.interpreter.compiler.code import Code, Emitter, calling, listed, operand_type
+from eqloop.check.interpreter.declared import results_of
 from eqloop.check.interpreter.machine import Machine
 from eqloop.check.interpreter.values import Unsupported, defined
 from eqloop.mlir.ir import Operation
@@ -17,7 +18,12 @@ def event(code: Code, op: Operation, name: str = "") -> None:
     if any(item.kind == "LABEL" for outer in op.items for item in (outer, *outer.inner * (outer.kind == "["))):
         raise Unsupported("it branches, and the interpreter does not know where to")
 
+    # An elementwise op is the same op on scalars and on vectors.
+    untyped = spelling.rpartition(":")[0] or spelling
+
     def happen(machine: Machine, *operands: Any) -> list[Any]:
+        if op.declared is not None:
+            return results_of(machine, op.declared, untyped, operands, spelled_types)
         digest = events.happen(machine, op, name, spelling, operands)
         types = events.types_given(machine, spelled_types)
         return [events.invent(machine, type_, digest + number) for number, type_ in enumerate(types)]
