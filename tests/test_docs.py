@@ -100,6 +100,7 @@ def test_the_schedule_file_loads():
         ("States in an exact", "search.budget.MOST_STATES", 1),
         ("Threads", "search.options.MOST_THREADS", 1),
         ("Ops in a rewritten nest", "cost.growth.MAX_EXPANDED_OPS", 1),
+        ("An array that each", "analysis.dataflow.MOST_WORKSPACE_BYTES", 2**10),
         ("New ops", "driver.application.MAX_OUTPUT_OPS", 1),
         ("A factor", "egraph.arguments.LARGEST_NUMBER", 1),
         ("Variants that `explore`", "search.listing.MOST_LISTED", 1),

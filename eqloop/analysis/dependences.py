@@ -16,7 +16,7 @@ from eqloop.analysis.iterations import NotAffineError
 from eqloop.analysis.liberties import Liberties, Liberty
 from eqloop.analysis.linear import Linear
 from eqloop.analysis.meetings import Meetings
-from eqloop.analysis.reductions import is_exact
+from eqloop.analysis.reductions import is_exact, is_float_sum
 from eqloop.analysis.variation import Variation
 from eqloop.analysis.wrapping import Wrapping
 from eqloop.loops.model import BUFFERIZE_FIRST, LOADS, STORES, Cell, Loop, Region, Run, Yield, shared_loops
@@ -127,13 +127,22 @@ class Dependences:
         """As from a value's definition to its use."""
         return self._always(source, sink, None, "a value is defined in the one and used in the other")
 
+    def instances(self, run: Run) -> isl.Points:
+        return isl.parse(self._meetings.of((run, run), None, [])).range()
+
+    def is_exact(self, access: Access) -> bool:
+        """Whether its relations hold just the pairs that do meet."""
+        is_steady = not self._variation.of(access.memref) and self._meetings.has_affine_ranges(access.run)
+        return access.plain and not access.wraps and is_steady and self._is_certain(access)
+
     def flows_into(self, load: Access) -> Iterator[Dependence]:
-        """From the stores that can reach it, whatever else their runs may do."""
+        """From the stores that can reach it, whatever else their runs may do. For a store, what it overwrites."""
         for store in self._effects.all():
             if store.writes and self._apart(store.base, load.base) is Apart.UNKNOWN:
                 ends = [End(x.run, range(x.position, x.position + 1)) for x in (store, load)]
                 carriers: list[Loop | None] = [x for x in shared_loops(store.run, load.run) if not x.parallel]
-                carriers += [None] if (store.run.number, store.position) <= (load.run.number, load.position) else []
+                is_ahead = store is not load and (store.run.number, store.position) <= (load.run.number, load.position)
+                carriers += [None] if is_ahead else []
                 found = (self._meeting(store, load, (ends[0], ends[1]), carrier) for carrier in carriers)
                 yield from (dependence for dependence in found if _is_possible(dependence.pairs))
 
@@ -182,6 +191,8 @@ class Dependences:
         cause = f"{cell.name} is carried from one iteration of {{}} to the next"
         cause += f"; {BUFFERIZE_FIRST}" if cell.type.startswith("tensor") else ""
         liberty = self._liberties.of_cell(cell) if carrier else Liberty.NONE
+        is_ordered = carrier and not liberty and is_float_sum(self._region, cell)
+        cause += "; a float sum keeps its order unless its op has fastmath<reassoc>" if is_ordered else ""
         for source, assigns in sorted(sources, key=lambda use: not use[1]):
             for sink in (sink for sink, other in sinks if assigns or other):
                 yield replace(self._always(source, sink, carrier, cause), liberty=liberty, cell=cell)

@@ -88,6 +88,9 @@ class Meetings:
             return False
         return True
 
+    def has_affine_ranges(self, run: Run) -> bool:
+        return all(loop in self._iterations.affine for loop in run.loop.path)
+
     def _range(self, loop: Loop) -> Iterator[tuple[Linear, str, Linear]]:
         extent, index = self._bounds.extent(loop.header), self._bounds.exact(loop.header.index)
         yield from ((bound, "<=", index) for bound in extent.lower)

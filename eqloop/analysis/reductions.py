@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Set
 
+from eqloop.loops import model
 from eqloop.loops.model import Cell, Loop
 from eqloop.mlir.ir import Operation, Region
 
@@ -42,6 +43,14 @@ def combiner_of(cell: Cell) -> str | None:
         return COMBINERS[cell.reducer or ""]
     first, *others = cell.reducer.blocks[0].operations
     return first.name if len(others) == 1 else None
+
+
+def is_float_sum(region: model.Region, cell: Cell) -> bool:
+    """Whether an `arith.addf` that may not be regrouped adds to it."""
+    yields = (item for run in region.runs for item in run.items[-1:] if isinstance(item, model.Yield))
+    ops = (value.definer for item in yields for x, value in zip(item.cells, item.values, strict=True) if x is cell)
+    sums = (op for op in ops if op is not None and op.name == "arith.addf" and not reassociates(op))
+    return any(region.cell_of.get(operand) is cell for op in sums for operand in op.operands)
 
 
 def reassociates(op: Operation) -> bool:

@@ -8,6 +8,7 @@ from functools import cached_property
 from eqloop.analysis.accumulators import Accumulator, find_accumulators
 from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.conditions import Conditions
+from eqloop.analysis.dataflow import find_workspaces
 from eqloop.analysis.delinearization import Delinearization
 from eqloop.analysis.dependences import Dependences
 from eqloop.analysis.effects import Access, Effects, find_effects
@@ -86,6 +87,17 @@ class RegionAnalysis:
     @cached_property
     def temporaries(self) -> list[Value]:
         return find_temporaries(self.region, self.effects)
+
+    @cached_property
+    def workspaces(self) -> list[Value]:
+        # A store that only leaves its last value has fewer dependences than it has meetings.
+        lasting = {x.memref for x in self.effects.all() if x.writes and self.liberties.last_indices(x)}
+        return [x for x in find_workspaces(self.effects, self.aliasing, self.dependences) if x not in lasting]
+
+    @cached_property
+    def localizable(self) -> list[Value]:
+        """The arrays that a Local can name."""
+        return list(dict.fromkeys([*self.temporaries, *self.workspaces]))
 
     @cached_property
     def loads(self) -> list[Access]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple, TypeAlias
@@ -17,6 +17,7 @@ from eqloop.egraph.leaves import Leaf, leaves_of, with_paths
 from eqloop.egraph.source import source_range
 from eqloop.egraph.terms import Binder, For, Let, Term, Var, mentions
 from eqloop.loops.model import Run, shared_loops
+from eqloop.mlir.ir import Value
 
 _Axes: TypeAlias = Sequence[tuple[Binder, isl.Signs]]
 _known_directions: dict[object, list[tuple[isl.Signs, ...]]] = {}
@@ -41,10 +42,14 @@ class TermDependences:
     def carried_by(self, loop: Binder) -> list[Carried]:
         return self._carried.get(loop, [])
 
-    def one_carried_by(self, loop: Binder) -> Dependence | None:
-        """Quicker than all of them, since it needs no directions."""
+    def one_carried_by(self, loop: Binder, arrays: Container[Value]) -> Dependence | None:
+        """Of those through memory, only in these arrays. It needs no directions, and so is quick."""
+
+        def counts(dependence: Dependence) -> bool:
+            return all(access.memref in arrays for access in dependence.accesses)
+
         if self._is_reordering or self.occurrences is None:
-            return next((found.dependence for found in self.carried_by(loop)), None)
+            return next(filter(counts, (found.dependence for found in self.carried_by(loop))), None)
 
         def crosses(source: Occurrence, sink: Occurrence) -> str:
             counters = [x.counter for x in source.shared_levels(sink) if x.counter]
@@ -52,7 +57,7 @@ class TermDependences:
             return " and ".join([*(f"{x} = {x}b" for x in outer), f"{own} != {own}b"])
 
         links = (x for x in self.links(within_iteration=len(self.leaves) > 1, into=loop) if loop in x[1].path)
-        return next((link[0] for link in links if self.has_pair(*link, crosses)), None)
+        return next((link[0] for link in links if counts(link[0]) and self.has_pair(*link, crosses)), None)
 
     @cached_property
     def _is_reordering(self) -> bool:

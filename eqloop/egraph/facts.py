@@ -12,7 +12,7 @@ from eqloop.analysis.hazards import hoisting_obstacle
 from eqloop.analysis.iterations import NotAffineError
 from eqloop.analysis.reductions import regrouping_obstacle
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph import ordering, races, slopes, storage, triangles, vectors
+from eqloop.egraph import ordering, races, slopes, storage, triangles, vectors, workspaces
 from eqloop.egraph.instances import Instances, ScopeError
 from eqloop.egraph.rows import flattening_obstacle
 from eqloop.egraph.source import source_range, source_term, variable
@@ -113,6 +113,7 @@ FACTS: dict[str, tuple[Signature, Callable[..., Rows | str | None]]] = {
     "Aligned": (Signature(2, 1), _aligned),
     "Trails": (Signature(2, 1), ordering.trails),
     "Confined": (Signature(results=1), storage.confined),
+    "Refilled": (Signature(results=1), workspaces.refilled),
     "Reread": (Signature(results=1), storage.reread),
     "Unchanged": (Signature(1, 1), storage.unchanged),
     "Affine": (_OF_A_VARIABLE, _of_sources(lambda x, loop: None if loop in x.iterations.affine else UNEXPLAINED)),
@@ -145,6 +146,7 @@ SUGGESTIONS = {
     "PanelSize": Signature(2, results=1),
     "Outranks": _OF_TWO,
     "Rereads": _OF_A_LOOP,
+    "Frees": _OF_A_VARIABLE,
     "Lasts": _OF_A_LOOP,
     "Uneven": Signature(results=1),
     "LeastLag": Signature(2, results=1),

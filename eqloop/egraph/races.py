@@ -7,11 +7,12 @@ from eqloop.egraph.forks import sharing_obstacle
 from eqloop.egraph.instances import Occurrence
 from eqloop.egraph.subject import Subject
 from eqloop.egraph.terms import Var, label
+from eqloop.egraph.workspaces import shared_arrays
 
 
 def concurrent(subject: Subject, var: Var) -> str | None:
     for loop, _ in subject.loops_over(var):
-        if dependence := subject.dependences.one_carried_by(loop):
+        if dependence := subject.dependences.one_carried_by(loop, shared_arrays(subject.analysis, loop)):
             return dependence.describe(label(loop))
         if obstacle := sharing_obstacle(subject.analysis, loop):
             return obstacle

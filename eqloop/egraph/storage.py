@@ -63,7 +63,7 @@ def confined(subject: Subject, var: Var) -> Rows | str:
     """The temporaries of which no two iterations of the loop share an element."""
     analysis, (loop, _) = subject.analysis, subject.loops_over(var)[0]
     nodes = list(walk(loop.body))
-    taken = [array for x in nodes if isinstance(x, Local) for array in chosen_bits(x.mask, analysis.temporaries)]
+    taken = [array for x in nodes if isinstance(x, Local) for array in chosen_bits(x.mask, analysis.localizable)]
     if not (arrays := [array for array in analysis.temporaries if array not in taken]):
         return "no array is left that only this region uses, and that is allocated in its block"
     for inner in (node for node in nodes if isinstance(node, Binder)):

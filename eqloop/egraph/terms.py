@@ -95,9 +95,9 @@ class Apart:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Local:
-    """Each run of the body keeps its part of some temporaries in small buffers."""
+    """Each run of the body keeps its part of some arrays in small buffers."""
 
-    mask: int  # a bit for each of the region's temporaries
+    mask: int  # a bit for each of the region's temporaries and workspaces
     body: Term
     written: Term  # the body before any step; not a child
 

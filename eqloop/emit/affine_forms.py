@@ -59,7 +59,12 @@ def bound_results(expression: Linear, kind: str, floors: Sequence[Linear] = ()) 
             spread = [part for part in spread if not any(never_exceeds(part, floor) for floor in floors)] or spread[:1]
         # A result that loses is still computed, and would win if it wrapped.
         if ((atom.kind == kind) == (signs == {1}) or len(spread) == 1) and all(map(_fits, spread)):
-            return list(dict.fromkeys(result for part in spread for result in bound_results(part, kind, floors)))
+            try:
+                return list(dict.fromkeys(result for part in spread for result in bound_results(part, kind, floors)))
+            except UndecidedError as undecided:
+                # To decide one that only the spreading has made would settle nothing.
+                if undecided.atom in extremes:
+                    raise
     raise UndecidedError(extremes[0])
 
 

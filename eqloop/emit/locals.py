@@ -1,4 +1,4 @@
-"""Gives a Local's temporaries their buffers: without the axes that stand still, and with a row for each lane."""
+"""Gives a Local's arrays their buffers: without the axes that stand still, and with a row for each lane."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Locals:
     def enter(self, term: Local, lanes: list[Lane]) -> list[Lane]:
         inside = [lane.child() for lane in lanes]
         width = max((lane.piece.width for lane in lanes if lane.piece), default=None)
-        for array in chosen_bits(term.mask, self._analysis.temporaries):
+        for array in chosen_bits(term.mask, self._analysis.localizable):
             fixed, (sizes, element) = self._footprints(term.written).fixed_axes(array), self._shape(array)
             axes, rows = tuple(x for x in range(len(sizes)) if x not in fixed), [len(lanes)] if lanes[1:] else []
             shape = [*rows, *(sizes[axis] for axis in axes), *([width] if width else [])]
@@ -59,6 +59,6 @@ class Locals:
 
     def _shape(self, array: Value) -> tuple[list[int | Name], str]:
         type_ = shaped(array.type)
-        assert type_ is not None and array.definer is not None
-        given = map(self._copier.outside, array.definer.operands)
+        assert type_ is not None
+        given = map(self._copier.outside, array.definer.operands if array.definer else ())
         return [next(given) if size is None else size for size in type_.shape], type_.element

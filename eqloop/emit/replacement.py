@@ -10,7 +10,7 @@ from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.changes import Change, find_changes
 from eqloop.egraph.forks import places_threads
 from eqloop.egraph.source import source_term
-from eqloop.egraph.terms import Binder, Let, Local, Storage, Term, Vector, relies_on_check, steps_of, walk
+from eqloop.egraph.terms import Binder, Let, Local, Packed, Storage, Term, Vector, relies_on_check, steps_of, walk
 from eqloop.emit.addresses import Memory
 from eqloop.emit.blends import keep_blends
 from eqloop.emit.builder import Builder
@@ -84,7 +84,7 @@ def _takes_views(analysis: RegionAnalysis, term: Term) -> bool:
 
 
 def _needs_unit_strides(analysis: RegionAnalysis, term: Term) -> bool:
-    has_vectors = any(isinstance(part, Vector) for part in walk(term))
+    has_vectors = any(isinstance(part, Vector | Packed) for part in walk(term))  # packing copies by vectors
     return has_vectors and any(analysis.aliasing.stride_source(x.memref) for x in analysis.effects.all())
 
 

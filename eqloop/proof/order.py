@@ -12,6 +12,7 @@ from eqloop.analysis.liberties import Liberty
 from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph.instances import Level, Occurrence
 from eqloop.egraph.terms import For, Jammed, Unrolled, Vector
+from eqloop.proof.buffers import home_of, within
 from eqloop.proof.witnesses import RefutedError, witness
 
 _REVERSED = "{} must run ahead of {}, and would run after it"
@@ -57,6 +58,7 @@ class Order:
             return
         # Level by level, these are the pairs whose times are still equal.
         self._tied = self._source.pairs(self._sink, self._dependence).intersect_params(sizes)
+        self._keep_to_one_buffer()
         if self._dependence.liberty is Liberty.ANY_ORDER:
             self._check_races()
             return
@@ -76,6 +78,15 @@ class Order:
         if self._ends[0].positions[-1] >= self._ends[1].positions[0] and not self._dependence.liberty:
             for level in (level for level in self._copies if isinstance(level.node, Vector)):
                 self._advance(level.counter, "{} must run ahead of {}, and they would be lanes of one vector")
+
+    def _keep_to_one_buffer(self) -> None:
+        """Accesses that go to different buffers no longer meet. That no value is lost by it is proven apart."""
+        ends = zip(self._dependence.accesses, (self._source, self._sink), strict=False)
+        homes = [home_of(self._analysis, access, occurrence) for access, occurrence in ends]
+        if homes and homes[0] is not homes[1]:
+            self._tied = self._tied.subtract(self._tied)
+        elif homes and homes[0] is not None:
+            self._tied = within(homes[0], self._source, self._sink, self._tied)
 
     def _check_races(self) -> None:
         """Two updates that may come in either order still must not come at once."""

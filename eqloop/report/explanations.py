@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from eqloop.cost.cycles import Cost
 from eqloop.driver.explanation import Explanation
+from eqloop.report.tables import cycles_text
 
 
 def explanation_lines(found: Explanation) -> Iterator[str]:
@@ -15,7 +16,7 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     if chosen.steps:
         yield f"  proof:      {chosen.proof}"
     if found.runner_up is not None:
-        yield f"  runner-up:  {found.runner_up.schedule} (cost {found.runner_up.counted.total:.4g})"
+        yield f"  runner-up:  {found.runner_up.schedule} (cost {cycles_text(found.runner_up.counted.total)})"
     else:
         yield "  runner-up:  none; no rule gives another variant"
     for phase, stop in enumerate(found.stops, 1):
@@ -26,7 +27,7 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     rows = [*zip(Cost._fields, original.counted, chosen.counted, strict=True)]
     rows.append(("total", original.counted.total, chosen.counted.total))
     for name, before, after in rows:
-        yield f"  {name.replace('_', ' '):<16}{before:>12.4g}{after:>12.4g}"
+        yield f"  {name.replace('_', ' '):<16}{cycles_text(before):>12}{cycles_text(after):>12}"
     yield f"  {'size in ops':<16}{original.size:>12}{chosen.size:>12}"
     for (name, line), outcomes in found.loops.items():
         yield ""

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from eqloop.mlir.source import Remark
-from eqloop.report.tables import table_lines
+from eqloop.report.tables import cycles_text, table_lines
 from eqloop.search.listing import Listing
 from eqloop.search.variants import Variant
 
@@ -23,7 +23,7 @@ def listing_lines(listing: Listing) -> Iterator[str]:
     sizes = {x: f"{'~' * (x in listing.estimates)}{listing.size(x)}" for _, x in rows}
     gains = {x: f"{original.cost / x.cost:.2f}" if x.cost else "-" for _, x in rows}
     cells = [
-        (rank, f"{x.cost:.4g}", gains[x], sizes[x], *(f"{weight:g}" for weight in x.weights.values()), x.schedule)
+        (rank, cycles_text(x.cost), gains[x], sizes[x], *(f"{weight:g}" for weight in x.weights.values()), x.schedule)
         for rank, x in rows
     ]
     yield from table_lines(("#", "cost", "speed-up", "size", *original.weights, "schedule"), cells)

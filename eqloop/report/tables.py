@@ -8,3 +8,7 @@ def table_lines(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Itera
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     for *figures, text in (headings, *rows):
         yield "  " + "  ".join([*map(str.rjust, figures, widths), text])
+
+
+def cycles_text(cycles: float) -> str:
+    return f"{cycles:.0f}" if 1e3 <= cycles < 1e10 else f"{cycles:.4g}"

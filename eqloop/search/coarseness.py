@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
 
-from eqloop.egraph.terms import Binder, Choice, For, Term, Unrolled, children, map_children
+from eqloop.egraph.terms import Choice, For, Term, Unrolled, children
 from eqloop.loops.model import Loop, Region
+from eqloop.search.space import resolve
 
 
 def as_coarse_as_written(root: Term, region: Region) -> Term:
@@ -20,16 +22,23 @@ def as_coarse_as_written(root: Term, region: Region) -> Term:
         if _is_fork(term, region):
             assert isinstance(term, For)
             return len(around) <= around_in_source(region.loops[term.var.loops[-1]])
-        return all(is_coarse(child, _inside(term, around, region)) for child in children(term))
+        return all(is_coarse(child, _inside(term, around)) for child in children(term))
+
+    def places(term: Term, around: frozenset[str]) -> Iterator[tuple[Choice, frozenset[str]]]:
+        if isinstance(term, Choice):
+            yield term, around
+        elif not _is_fork(term, region):
+            yield from (place for child in children(term) for place in places(child, _inside(term, around)))
 
     @cache
-    def pruned(term: Term, around: frozenset[str]) -> Term:
-        if isinstance(term, Choice):
-            first, *others = term.forms
-            return Choice([pruned(x, around) for x in (first, *(x for x in others if is_coarse(x, around)))])
-        if _is_fork(term, region):
-            return term
-        return map_children(term, lambda child: pruned(child, _inside(term, around, region)))
+    def narrowed(choice: Choice, around: frozenset[str]) -> Term:
+        first, *others = choice.forms
+        return Choice([pruned(x, around) for x in (first, *(x for x in others if is_coarse(x, around)))])
+
+    def pruned(form: Term, around: frozenset[str]) -> Term:
+        """A body that a remainder repeats stays one choice, with what both its places allow."""
+        deepest = dict(sorted(places(form, around), key=lambda place: len(place[1])))
+        return resolve(form, lambda choice: narrowed(choice, deepest[choice]) if choice in deepest else choice)
 
     return pruned(root, frozenset()) if any(loop.parallel for loop in region.loops.values()) else root
 
@@ -38,6 +47,5 @@ def _is_fork(term: Term, region: Region) -> bool:
     return isinstance(term, For) and term.range.trips != 1 and region.loops[term.var.loops[-1]].parallel
 
 
-def _inside(term: Term, around: frozenset[str], region: Region) -> frozenset[str]:
-    repeats = isinstance(term, For | Unrolled) and term.range.trips != 1
-    return around.union(term.var.loops) if repeats and isinstance(term, Binder) else around
+def _inside(term: Term, around: frozenset[str]) -> frozenset[str]:
+    return around.union(term.var.loops) if isinstance(term, For | Unrolled) and term.range.trips != 1 else around

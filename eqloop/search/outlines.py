@@ -72,7 +72,7 @@ def split(search: Saturator, start: Outline) -> Outline | None:
 
 
 def freed(search: Saturator) -> Outline:
-    """The source, with each loop cut whose parts threads may be able to share."""
+    """The source, with each step that may leave loops which threads can share."""
     return _furthest(search, "freeing", search.suggestions, search.untouched)
 
 

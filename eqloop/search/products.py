@@ -22,7 +22,6 @@ _FEWEST_REUSES = 24  # of each element, to pay for copying it
 _ROWS_IN_THE_FIRST_CACHE = 16  # of the other operand, each as long as a panel is deep
 _SHARE_OF_THE_SECOND_CACHE = 0.5
 _PANELS_FOR_A_THREAD = 3
-_LINE_ELEMENTS = 16
 
 
 class Product(NamedTuple):
@@ -44,9 +43,8 @@ def find_products(facts: Facts, term: Term, model: RoughModel, target: Target, t
 
 
 def even_share(trips: float, tiles: int, block: int) -> int:
-    """The size that gives so many tiles. It holds whole blocks, and whole cache lines if it is long enough."""
-    unit = block * math.ceil(_LINE_ELEMENTS / block) if trips >= 4 * _LINE_ELEMENTS * tiles else block
-    return math.ceil(trips / tiles / unit) * unit
+    """The least size of whole blocks that gives so many tiles."""
+    return math.ceil(trips / tiles / block) * block
 
 
 def isolating_cuts(facts: Facts) -> list[tuple[Loop, int]]:

@@ -16,6 +16,7 @@ from eqloop.egraph.races import concurrent, staggered
 from eqloop.egraph.subject import Subject
 from eqloop.egraph.terms import For, Var, walk
 from eqloop.egraph.vectors import widest_bits
+from eqloop.egraph.workspaces import refilled_by
 from eqloop.loops.model import Loop
 from eqloop.loops.regions import MOST_GROUPED
 from eqloop.search.cuts import buffered_cuts, crossings, edges
@@ -33,7 +34,8 @@ _PRODUCT_ROWS, _REGISTERS_FOR_A_COLUMN = (4, 5, 6, 7), 8
 _VECTORS_IN_A_STRIP = 4  # so few are taken all at once
 _MOST_CUTS = 7  # of one loop; its parts are cut again, so the work grows with the square
 _VECTORS_IF_UNKNOWN = 4  # a loop of unknown length may never fill a wider block
-_FORKS_IN_A_LOOP = 2
+_FORKS_IN_A_LOOP, _UNEVEN = 2, 1.1
+_LINE_ELEMENTS = 16
 _LAGS = (1, 2, 3, 4, 6, 8, 12, 16, 32)
 _TILES_IF_UNKNOWN, _TILES_OF_A_WAVEFRONT = 2, 8  # for each thread
 
@@ -127,13 +129,27 @@ class Suggestions:
         around = head.parent
         return around is None or around not in self.loops or len(around.body) > 1 or not passes(around)
 
+    def _frees(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
+        """The outermost loop whose iterations share nothing but workspaces."""
+
+        def is_held_by_workspaces(loop: Loop) -> bool:
+            arrays, carried = refilled_by(subject.analysis, loop), subject.analysis.dependences.carried_by(loop)
+            return all(x.accesses and x.accesses[0].memref in arrays for x in carried)
+
+        loop = subject.sources(var)[-1]
+        if self.threads > 1 and next(filter(is_held_by_workspaces, loop.path), None) is loop:
+            yield ()
+
     def _lasts(self, subject: Subject, var: Var) -> Iterator[tuple[()]]:
         """Long enough to pay for a fork."""
         if self.threads > 1 and self.model.cycles_of(subject.term) > _FORKS_IN_A_LOOP * self.target.fork_cycles:
             yield ()
 
     def _uneven(self, subject: Subject, var: Var) -> Iterator[tuple[int]]:
-        yield from [(self.threads,)] if list(self._lasts(subject, var)) and uniform(subject, var) else []
+        """Where a stretch for each thread would leave one with clearly more."""
+        loop, _ = subject.loops_over(var)[0]
+        if list(self._lasts(subject, var)) and isinstance(loop, For) and uniform(subject, var):
+            yield from [(self.threads,)] if self.model.longest_share(loop) * self.threads > _UNEVEN else []
 
     def _least_lag(self, subject: Subject, outer: Var, inner: Var) -> Iterator[tuple[int]]:
         """Only between tiles, since a fork for each wavefront of points would cost more than it gains."""
@@ -153,6 +169,8 @@ class Suggestions:
             tiles = self.threads * _TILES_OF_A_WAVEFRONT
         else:
             return
+        # Neighbouring threads should not write to one cache line.
+        block *= math.ceil(_LINE_ELEMENTS / block) if trips >= 4 * _LINE_ELEMENTS * tiles else 1
         if 1 < (size := even_share(trips, tiles, block)) < trips:
             yield (size,)
 
@@ -242,6 +260,7 @@ _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
     "Outranks": Suggestions._outranks,
     "Isolating": Suggestions._isolating,
     "Rereads": Suggestions._rereads,
+    "Frees": Suggestions._frees,
     "Lasts": Suggestions._lasts,
     "Uneven": Suggestions._uneven,
     "LeastLag": Suggestions._least_lag,

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from eqloop.egraph.forks import has_fork, keeps_parallel_loops, places_threads
+from eqloop.egraph.leaves import with_paths
 from eqloop.egraph.outline import Outline
-from eqloop.egraph.terms import Step, Term, steps_of
+from eqloop.egraph.terms import For, Step, Term, steps_of
 from eqloop.search.saturator import Saturator
 from eqloop.search.schedule import apply_steps, outlining
 from eqloop.search.space import Space, steps_in
@@ -59,14 +61,19 @@ def _marks(search: Saturator, variant: Term) -> Term:
 
 
 def _forked(search: Saturator, variant: Term, origin: Term) -> Iterator[_Shared]:
-    """The best few. Two that take the same time differ in a fork inside another, which does nothing."""
-    before, by_cycles = search.model.cycles_of(origin), dict[float, Term]()
-    for term in search.extraction(_marks(search, variant)).best_with_each_step():
-        if has_fork(term) and before and len(by_cycles) < _MOST_MARKED:
-            by_cycles.setdefault(search.model.cycles_of(term), term)
-    for after, term in by_cycles.items():
-        if after < min(before, _SLACK * min(by_cycles)):
-            yield _Shared(search.pricing.score(origin) * after / before, steps_of(term))
+    """The best few."""
+    cycles_of, extraction = search.model.cycles_of, search.extraction(_marks(search, variant))
+    terms = [x for x in extraction.best_with_each_step() if _forks_with_each_step(search, x)][:_MOST_MARKED]
+    limit = min(cycles_of(origin), _SLACK * min(map(cycles_of, terms), default=0))
+    for term in (term for term in terms if cycles_of(term) < limit):
+        yield _Shared(search.pricing.score(origin) * cycles_of(term) / cycles_of(origin), steps_of(term))
+
+
+def _forks_with_each_step(search: Saturator, term: Term) -> bool:
+    """A fork that lies inside another wherever it stands does nothing."""
+    forks = [(x, path) for x, path in with_paths(term) if isinstance(x, For) and x.is_forked]
+    outermost = {x.name for x, path in forks if not any(isinstance(y, For) and y.is_forked for y in path)}
+    return 0 < len(outermost) == len(search.among(steps_of(term), ["threads"]))
 
 
 def _serial(search: Saturator, variant: Term) -> list[tuple[Step, ...]]:
@@ -88,4 +95,6 @@ def _tilings(search: Saturator, variant: Term) -> Iterator[Term]:
     blocks = {x.loop: math.prod(n for n in x.arguments if isinstance(n, int)) for x in blocking}
     offered = sorted(steps_in(search.saturate(["sharing"], replace(search.suggestions, blocks=blocks))), key=str)
     for more in dict.fromkeys([*((step,) for step in offered), tuple(offered)]) if offered else ():
-        yield from _applied(search, [*leading, *more, *steps[len(leading) :]])
+        # As early as the other steps allow, since that is as far out.
+        orders = ([*steps[:at], *more, *steps[at:]] for at in dict.fromkeys((0, len(leading))))
+        yield from islice((term for order in orders for term in _applied(search, order)), 1)

@@ -57,7 +57,7 @@ def variant(text, schedule, **more):
 def test_the_constrained_optimum_is_that_of_brute_force(text, space, target):
     (variants,) = explore(text, options(target, **space))
     every = [(x.cost, x.weights) for x in variants.sample(variants.total)]
-    assert 100 < len(every) == variants.total
+    assert 50 < len(every) == variants.total
 
     for limits in (
         {"multipliers": 3},

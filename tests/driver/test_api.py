@@ -51,7 +51,7 @@ def test_a_users_cost_function_orders_and_chooses():
 
 def test_a_cost_function_is_not_run_on_a_vast_space():
     (variants,) = eqloop.explore(counting_nest(*"nmpnm"), THREE, cost=lambda variant: variant.size)
-    with pytest.raises(eqloop.EqloopError, match="a cost function can order 2000 variants"):
+    with pytest.raises(eqloop.EqloopError, match="a cost function can order 2,000 variants"):
         variants[0]
 
 

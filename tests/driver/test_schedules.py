@@ -73,7 +73,15 @@ def test_a_stored_file_of_version_1_still_replays():
         expected = optimize(expected, options, schedule=schedule, nest=nest).text
     replayed = output("opt", SMOOTH, "--schedule-file", STORED)
     assert anonymous(replayed) == anonymous(expected) and "vector<8xf32>" in replayed
-    assert ScheduleFile.loads(Source(STORED.read_text())).dumps().partition("\n")[2] in STORED.read_text()
+    stored = ScheduleFile.loads(Source(STORED.read_text()))
+    assert ScheduleFile.loads(Source(stored.dumps())) == stored
+
+
+def test_a_stored_file_of_version_2_still_finds_its_nests():
+    moved = SMOOTH.read_text().replace("@smooth", "@renamed").replace("%j", "%column")
+    stored = ScheduleFile.loads(Source(STORED.with_name("version-2.toml").read_text()))
+    expected = output("opt", SMOOTH, "--schedule-file", STORED).replace("@smooth", "@renamed")
+    assert anonymous(optimize(moved, replay=stored).text) == anonymous(expected)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +105,7 @@ def test_a_schedule_for_a_changed_file_is_refused(tmp_path, old, new, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "has format version 2, and this eqloop reads version 1"),
+        ("version = 1", "version = 3", "has format version 3, and this eqloop reads versions 1 to 2"),
         ("version = 1", "", "has no 'version'"),
         ("[[nest]]", "[[nest", "is not a schedule file"),
         ("number = 1", 'number = "1"', "nest 1: 'number' must be a positive integer"),

@@ -53,3 +53,8 @@ def test_a_row_is_packed_only_for_what_is_computed_from_it():
     assert refusal(MATMUL, "pack(j)")
     after = applied(SCALED, "pack(j)", assume_no_alias=True)
     assert after.index("arith.negf") < after.index("affine.for %j")
+
+
+def test_a_copy_from_rows_of_unknown_stride_checks_that_stride():
+    after = applied(MATMUL.replace("memref<12x12xf32>", "memref<12x12xf32, strided<[?, ?]>>"), "pack(i)")
+    assert all("strided<[?, 1]" in load.operands[0].type for load in named(after, "vector.load"))

@@ -69,3 +69,10 @@ def test_a_choice_of_what_is_there_already_is_loaded_in_halves():
 def test_an_affine_bound_never_uses_the_index_of_an_scf_loop(schedule):
     text = kernel("scf.for %i = %c0 to %c8 step %c1 { affine.for %j = 0 to 12 { affine.store %x, %A[%j] } }")
     assert refusal(text, schedule) == "%j is affine, and cannot have the index of %i in a bound"
+
+
+def test_edges_of_a_range_with_nested_extremes_need_few_cases():
+    nest = kernel("""affine.for %i = 0 to %n step 2 {
+      affine.for %j = affine_map<(i) -> (i mod 5)>(%i) to affine_map<(i) -> (i - 4)>(%i) step 3 { use(%j) }
+    }""")
+    assert applied(nest, "split-edges(j, 5, 0)").count("affine.if") < 10

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from random import Random
 
 from eqloop.check.rules.subjects import FaultError, Subject
@@ -43,6 +44,7 @@ def _built(term: Term, chosen: Mapping[Choice, Term]) -> Term:
 def random_variant(term: Term, random: Random, most_steps: int = 7) -> Term:
     """Each rule is as likely as another at each choice, however many forms it has made there."""
 
+    @cache  # a body that a remainder repeats takes one form
     def choose(choice: Choice) -> Term:
         nonlocal most_steps
         rules = [form.step.rule if isinstance(form, By) else "" for form in choice.forms]

@@ -58,7 +58,7 @@ class RoughModel:
         self._analysis, self._target, self._loops = analysis, target, analysis.region.loops
         self._estimates = Trips(analysis.region, sizes)
         self._balance = Balance(analysis.region, sizes, threads)
-        self.mean = self._estimates.mean
+        self.mean, self.longest_share = self._estimates.mean, self._balance.longest_share
         self._workload = cache(lambda body: Workload(analysis, body, sizes, target))
         runs = {run: Body(Statements(run.number)) for run in analysis.region.runs}
         self._reuse = Reuse(self._workload, runs.values(), target)
@@ -143,7 +143,7 @@ class RoughModel:
             return
         elif isinstance(term, For) and term.is_forked and not context.is_forked:
             bill.terms[_COMPUTE] += times * _sequential(context) * self._target.fork_cycles
-            times *= self._balance.longest_share(term)
+            times *= self.longest_share(term)
             self._loop(term, context._replace(is_forked=True), times, copies, left_over, bill)
         elif isinstance(term, For):
             self._loop(term, context, times, copies, left_over, bill)
@@ -243,7 +243,7 @@ class RoughModel:
         return self._rows(term.mask, term.written)
 
     def _find_rows(self, arrays: int, body: Term) -> Buffered:
-        footprints, chosen = Footprints(self._analysis, body), chosen_bits(arrays, self._analysis.temporaries)
+        footprints, chosen = Footprints(self._analysis, body), chosen_bits(arrays, self._analysis.localizable)
         return Buffered(rows=frozenset((array, tuple(footprints.fixed_axes(array))) for array in chosen))
 
     def _binding(self, term: Let) -> tuple[Binding, ...]:

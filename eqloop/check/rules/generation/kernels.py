@@ -1,4 +1,4 @@
-"""Programs of the shapes that numerical code has: sweeps in a time loop, triangular solvers, and chains of layers.
+"""Programs of the shapes that numerical code has: sweeps in a time loop, solvers, layers and workspaces.
 
 Their subscripts are drawn freely, so a rule that is made for such a shape is right on some of them and wrong on others.
 """
@@ -143,6 +143,24 @@ class Kernel:
             terms = [self._among([*outer, index]) for _ in range(2)]
             writer.line(f"{header.partition('.')[0]}.yield {self._combined(terms, held)} : {writer.element}")
         self._assign(result, [self._among(outer)], total)
+
+    def workspace(self) -> None:
+        """Each iteration fills some of an argument, and then uses some of it."""
+        random, (space, source, output) = self._random, self._buffers
+
+        def part(row: Index) -> tuple[_End, _End]:
+            return (
+                (_ZERO, self._ends[1])
+                if self._writer.chance(0.75)
+                else random.choice([self._range([row]), ((None, 1), self._ends[1])])
+            )
+
+        with self._loop(_ZERO, self._ends[0]) as row:
+            for target, read in ((space, source), *[(space, space)] * random.randint(0, 1), (output, space)):
+                with self._loop(*part(row)) as column:
+                    places = {space.name: [(column, 0)]}
+                    at = [self._at(x, *places.get(x.name, [(row, 0), (column, 0)])) for x in (target, read)]
+                    self._assign(at[0], at[1:])
 
     def layers(self) -> None:
         """Each fills a temporary from the last, and the last fills an argument. They may share their outer loop."""

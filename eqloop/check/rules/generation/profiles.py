@@ -98,6 +98,7 @@ LEANINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "triangles": {"kernel": ("triangle",), "triangular": (0.8, 1), "in_place": (0, 0.5, 1), **_KERNEL},
     "products": {"kernel": ("triangle",), "triangular": (0,), "in_place": (0, 0.3, 0.7), **_KERNEL},
     "layers": {"kernel": ("layers",), **_KERNEL},
+    "workspaces": {"kernel": ("workspace",), **_KERNEL, "layouts": (0,)},
     "huge steps": {"depth": (1, 2, 2), "imperfect": (0,), "parallel": (0, 0, 1), **_HUGE},
 }
 
