@@ -30,7 +30,7 @@ from eqloop.mlir.types import STORABLE, shaped
 
 
 class RegionAnalysis:
-    """`portable` code has no vectors, no views and no checks of pointers, for back ends that lower none.
+    """`portable` code has no vectors, no views and no run-time check, for back ends that lower none or pay for its area.
 
     `literal` code copies the source's ops, so nothing is assumed that only a check of sizes could establish.
     """
@@ -54,7 +54,7 @@ class RegionAnalysis:
 
     @cached_property
     def effects(self) -> Effects:
-        return find_effects(self.region, self.bounds, None if self.literal else self.widening)
+        return find_effects(self.region, self.bounds, None if self.literal or self.portable else self.widening)
 
     @cached_property
     def extremes(self) -> Extremes:

@@ -60,7 +60,7 @@ class Circuit:
                 tally.dynamic[name] = tally.dynamic.get(name, 0) + times * count
         elif isinstance(term, Choice):
             tally.holes.append(Hole(term, around, times, copies))
-        elif isinstance(term, Binder) and term.range.trips == 0:
+        elif isinstance(term, Binder) and term.range.trips == 0 and not self._is_empty_as_written(term):
             return
         elif isinstance(term, For) and term.range.trips != 1:
             self._loop(term, around, times, copies, tally)
@@ -86,6 +86,10 @@ class Circuit:
         followed = {x.name for x in self._analysis.variation.of_range(self._analysis.region.loops[term.var.loops[-1]])}
         is_ragged = any(x.in_step and x.loop in followed for x in around.copies)
         self._walk(term.body, around.without(unrolled), times, copies * apart * (2 if is_ragged else 1), tally)
+
+    def _is_empty_as_written(self, term: Binder) -> bool:
+        """The emitter keeps such a loop, and drops an empty remainder."""
+        return any(self._analysis.extent(self._analysis.region.loops[name]).count == 0 for name in term.var.loops)
 
     def _carries(self, loop: str) -> bool:
         return bool(self._analysis.dependences.carried_by(self._analysis.region.loops[loop]))

@@ -10,4 +10,4 @@ class Style:
     assume_no_alias: bool = False
     annotate: bool = False  # marks each unrolled copy of an op with its number
     literal: bool = False  # copies stay whole, as mlir-opt leaves them, and no value is kept in a register
-    portable: bool = False  # no vectors, views or checks of pointers
+    portable: bool = False  # no vectors, views or run-time checks

@@ -102,7 +102,7 @@ class Search(Saturator):
             # What is best on one thread may have joined loops that threads could share only apart.
             outline = outlines.freed(self)
             if outline.steps or self.joinings:
-                found += threads.threaded(self, self._few(Refinement(self, outline).in_full()))
+                found += threads.threaded(self, [outline.variant, *self._few(Refinement(self, outline).in_full())])
         return found
 
     @cached_property

@@ -143,3 +143,9 @@ def test_a_cost_function_is_told_of_a_shortlist():
     (remark,) = optimize(MATMUL, options(rules=UNROLLING, shortlist=50), cost=cost).remarks
     assert len(set(seen)) == 50 and "saw a shortlist of 50 of the " in remark.message
     assert optimize(MATMUL, options(rules=["unroll"]), cost=cost).remarks == []
+
+
+def test_hardware_gets_no_second_copy_behind_a_check():
+    scores = (ROOT / "examples/c/scores.mlir").read_text()
+    after = optimize(scores, options(at_most={"multipliers": 5})).text
+    assert 1 < after.count("arith.mulf") <= 5

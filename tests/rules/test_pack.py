@@ -56,5 +56,6 @@ def test_a_row_is_packed_only_for_what_is_computed_from_it():
 
 
 def test_a_copy_from_rows_of_unknown_stride_checks_that_stride():
-    after = applied(MATMUL.replace("memref<12x12xf32>", "memref<12x12xf32, strided<[?, ?]>>"), "pack(i)")
-    assert all("strided<[?, 1]" in load.operands[0].type for load in named(after, "vector.load"))
+    text = MATMUL.replace("memref<12x12xf32>", "memref<12x12xf32, strided<[?, ?]>>").replace("B[%k, %j]", "B[%j, %k]")
+    loads = named(applied(text, "pack(i)"), "vector.load")
+    assert loads and all("strided<[?, 1]" in load.operands[0].type for load in loads)
