@@ -12,6 +12,7 @@ from eqloop.egraph.forks import has_fork, keeps_parallel_loops, places_threads
 from eqloop.egraph.leaves import with_paths
 from eqloop.egraph.outline import Outline
 from eqloop.egraph.terms import For, Step, Term, steps_of
+from eqloop.search.limits import without_factors
 from eqloop.search.saturator import Saturator
 from eqloop.search.schedule import apply_steps, outlining
 from eqloop.search.space import Space, steps_in
@@ -31,9 +32,11 @@ class _Shared(NamedTuple):
 def threaded(search: Saturator, variants: Iterable[Term], most: int = MOST_THREADED) -> list[Term]:
     """The most promising forms of these variants that say which of their loops threads share."""
     score, threads = search.pricing.score, search.threads
-    ordered = sorted({steps_of(term): term for term in variants}.values(), key=score)
+    ordered, by_kind = sorted(variants, key=score), dict[frozenset[Step], Term]()
+    for term in ordered:
+        by_kind.setdefault(frozenset(without_factors(step, search.rulebook) for step in steps_of(term)), term)
     found, tiled = list[_Shared](), 0
-    for variant in ordered:
+    for variant in list(by_kind.values())[:most]:
         if score(variant) / threads > _SLACK * min((x.score for x in found), default=math.inf):
             break
         found += (own := list(_forked(search, variant, variant)))
