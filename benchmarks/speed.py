@@ -25,7 +25,7 @@ from eqloop import native
 from eqloop.cli.files import write_text
 from eqloop.mlir.source import EqloopError
 
-OURS, BEST_PEER = "eqloop", "best peer"
+OURS, THREADED, BEST_PEER = "eqloop", "with threads", "best peer"
 _PEER_TOLERANCE = 1e-4
 _SCREENING_SECONDS = 0.05
 _ROUNDS = 11
@@ -45,25 +45,34 @@ class Row:
 
 
 def measure(
-    kernel: Kernel, command: Sequence[str], with_peers: bool, seconds: float, folder: Path, march: str = "native"
+    kernel: Kernel,
+    command: Sequence[str],
+    with_peers: bool,
+    seconds: float,
+    folder: Path,
+    march: str = "native",
+    threads: int = 1,
 ) -> Row:
-    def timed_build(text: str) -> tuple[Path, float]:
+    def timed_build(text: str, threads: int = 1) -> tuple[Path, float]:
         start = time.perf_counter()
-        return native.build(text, kernel.signature, folder, flags=[f"-march={march}"]), time.perf_counter() - start
+        library = native.build(text, kernel.signature, folder, flags=[f"-march={march}"], threads=threads)
+        return library, time.perf_counter() - start
 
     row = Row(kernel.name, kernel.group)
     original, before = timed_build(kernel.source.text)
     reference = native.make_reference(original, kernel.signature, kernel.shapes, kernel.scalars)
     try:
-        start = time.perf_counter()
-        optimized = native.run_tool([word.replace("{}", str(kernel.path.resolve())) for word in command])
+        words, start = [word.replace("{}", str(kernel.path.resolve())) for word in command], time.perf_counter()
+        optimized = native.run_tool(words)
         row.optimizer_seconds = time.perf_counter() - start
         ours, after = timed_build(optimized)
+        libraries = {OURS: ours}
+        if threads > 1:
+            libraries[THREADED] = timed_build(native.run_tool([*words, f"--threads={threads}"]), threads)[0]
     except native.BuildError as error:
         return replace(row, fault=error.message)
-    libraries = {OURS: ours}
     row.growth, row.build_seconds = optimized.count("\n") / max(kernel.source.text.count("\n"), 1), (before, after)
-    if fault := reference.fault(ours):
+    if fault := next(filter(None, map(reference.fault, libraries.values())), None):
         return replace(row, fault=f"{fault.kind}: {fault.detail}")
     if with_peers:
         for peer, (label, library) in _best_peers(kernel, replace(reference, overlapping=None), folder).items():
@@ -148,6 +157,7 @@ def _options(argv: Sequence[str] | None) -> argparse.Namespace:
         help="prints the optimized kernel; {} stands for the file (default: %(default)s)",
     )
     parser.add_argument("--peers", action="store_true", help="also time Polly and mlir-opt's loop passes")
+    parser.add_argument("--threads", type=int, default=1, metavar="N", help="also time the optimizer with --threads N")
     parser.add_argument("--seconds", type=float, default=0.3, help="time spent on each version (default: %(default)s)")
     parser.add_argument("--march", default="native", help="for clang, such as x86-64-v3 (default: %(default)s)")
     parser.add_argument("--json", metavar="FILE", help="write the figures here")
@@ -179,10 +189,21 @@ def _write_chart(path: Path, rows: list[Row]) -> None:
 def _run(options: argparse.Namespace) -> None:
     kernels, rows = load_kernels(options.kernels), []
     columns = [peers.POLLY, peers.MLIR_OPT, BEST_PEER, OURS] if options.peers else [OURS]
+    columns += [THREADED] if options.threads > 1 else []
     _print_line("kernel", ["original ms", *columns, "optimizer s", "growth", "clang before", "clang after"])
     for kernel in kernels:
         with TemporaryDirectory(prefix="eqloop-speed-") as folder:
-            rows.append(measure(kernel, options.optimizer, options.peers, options.seconds, Path(folder), options.march))
+            rows.append(
+                measure(
+                    kernel,
+                    options.optimizer,
+                    options.peers,
+                    options.seconds,
+                    Path(folder),
+                    options.march,
+                    options.threads,
+                )
+            )
         _print_row(rows[-1], columns)
     faulty = [row.kernel for row in rows if row.fault]
     # A mean that left out the failures would flatter.

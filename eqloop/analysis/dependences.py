@@ -9,6 +9,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from eqloop.analysis import isl
+from eqloop.analysis.accumulators import Accumulator
 from eqloop.analysis.aliasing import Aliasing, Apart, local_allocation
 from eqloop.analysis.calls import how_to_declare
 from eqloop.analysis.effects import Access, Effects
@@ -36,6 +37,9 @@ class End(NamedTuple):
     @staticmethod
     def whole(run: Run) -> End:
         return End(run, range(max(len(run.items), 1)))
+
+    def holds(self, part: Access | Accumulator) -> bool:
+        return part.run is self.run and part.position in self.positions
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ from eqloop.mlir.types import STORABLE, shaped
 
 
 class RegionAnalysis:
-    """`portable` code has no vectors, no views and no run-time check, for back ends that lower none or pay for its area.
+    """`portable` code has no vectors, no views and no run-time check: a back end may lower none, or pay in area.
 
     `literal` code copies the source's ops, so nothing is assumed that only a check of sizes could establish.
     """

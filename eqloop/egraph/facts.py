@@ -15,9 +15,9 @@ from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph import ordering, races, slopes, storage, triangles, vectors, workspaces
 from eqloop.egraph.instances import Instances, ScopeError
 from eqloop.egraph.rows import flattening_obstacle
-from eqloop.egraph.source import source_range, source_term, variable
+from eqloop.egraph.source import part_of_its_loop, source_term, variable
 from eqloop.egraph.subject import Rows, Subject
-from eqloop.egraph.terms import Binder, Term, Var, label
+from eqloop.egraph.terms import Binder, Term, Var
 from eqloop.loops.model import Loop
 
 UNEXPLAINED = "it does not hold"  # an obstacle for which the rule's own comment is the better message
@@ -56,15 +56,9 @@ def _fusible(subject: Subject, outer: Var, inner: Var) -> str | None:
     return _first(kinds) or _first(hoisting_obstacle(analysis, x, y, joined=True) for x, y in passed)
 
 
-def _part_of_its_loop(analysis: RegionAnalysis, loop: Binder) -> str | None:
-    source = analysis.region.loops[loop.var.loops[0]]
-    is_whole = (loop.var, loop.range) == (variable(source), source_range(analysis, source))
-    return None if is_whole else f"{label(loop)} is not a whole loop of the source"
-
-
 def _contiguous(subject: Subject, outer: Var, inner: Var) -> str | None:
     for loop, _ in (*subject.loops_over(outer), *subject.loops_over(inner)):
-        if loop.var.kind != "Flat" and (obstacle := _part_of_its_loop(subject.analysis, loop)):
+        if loop.var.kind != "Flat" and (obstacle := part_of_its_loop(subject.analysis, loop)):
             return obstacle
     return flattening_obstacle(subject.analysis, subject.term, outer, inner)
 
@@ -118,7 +112,7 @@ FACTS: dict[str, tuple[Signature, Callable[..., Rows | str | None]]] = {
     "Unchanged": (Signature(1, 1), storage.unchanged),
     "Affine": (_OF_A_VARIABLE, _of_sources(lambda x, loop: None if loop in x.iterations.affine else UNEXPLAINED)),
     "Bounding": (Signature(2, needs_subject=False), _bounding),
-    "Whole": (_OF_A_LOOP, _of_loops(_part_of_its_loop)),
+    "Whole": (_OF_A_LOOP, _of_loops(part_of_its_loop)),
     "Sloped": (Signature(2, results=2), triangles.sloped),
     "Relays": (Signature(2, results=1), triangles.relays),
     "Relayable": (Signature(1, 2), ordering.relayable),

@@ -29,7 +29,7 @@ def sharing_obstacle(analysis: RegionAnalysis, loop: Binder) -> str | None:
     own = {cell for item in items if isinstance(item, Declare) for cell in item.cells}
     if cell := next((x for item in items if isinstance(item, Yield) for x in item.cells if x not in own), None):
         return f"{cell.name} is carried through {label(loop)}, and threads would have to share it"
-    stores = (x for end in ends for x in analysis.effects.by_run.get(end.run, ()) if x.position in end.positions)
+    stores = (x for end in ends for x in analysis.effects.by_run.get(end.run, ()) if end.holds(x))
     if store := next((x for x in stores if x.writes and analysis.liberties.last_indices(x)), None):
         return f"every iteration of {label(loop)} overwrites {store.memref.name}"
     return None

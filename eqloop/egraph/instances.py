@@ -109,7 +109,7 @@ class Occurrence:
         return relation(self.dimensions, outputs, [*sorted(self.scope.constraints), *self.coordinates])
 
     def holds(self, access: Access) -> bool:
-        return access.run is self.items.run and access.position in self.items.positions
+        return self.items.holds(access)
 
     def level(self, node: Binder) -> Level:
         return next(level for level in self.scope.levels if level.node is node)

@@ -5,8 +5,9 @@ Under `Let j = 2 * i + 1`, for example, j moves by 2 for each 1 of i.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 from eqloop.analysis.lanes import Lanes
 from eqloop.analysis.region_analysis import RegionAnalysis
@@ -29,6 +30,9 @@ class Motion:
         if isinstance(node, Let) and self._moved_by(node.value):
             rates |= _with_parts(node.var, self._rate(node.value))
         return Motion(self.analysis, rates)
+
+    def along(self, path: Iterable[Binder | Let]) -> Motion:
+        return reduce(Motion.inside, path, self)
 
     @property
     def loops(self) -> dict[Loop, int | None]:

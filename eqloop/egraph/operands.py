@@ -49,7 +49,7 @@ def operand_of(analysis: RegionAnalysis, term: Term, load: Access) -> Operand | 
     """Or why a copy could read what the load does not, or have no bound on its size."""
     region, leaves = analysis.region, leaves_of(term, analysis.region)
     where = f"the load at line {region.line_of(load.op)}"
-    own = [leaf for leaf in leaves if leaf.items.run is load.run and load.position in leaf.items.positions]
+    own = [leaf for leaf in leaves if leaf.items.holds(load)]
     type_, used = shaped(load.memref.type), [x for form in load.subscripts or () for x in symbols(form)]
     if unknown := next(filter(None, (analysis.effects.unknown.get(leaf.items.run) for leaf in leaves)), None):
         return f"'{unknown.name}' at line {region.line_of(unknown)} may do anything"

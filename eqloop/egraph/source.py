@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from eqloop.analysis.linear import INDEX_MAX, INDEX_MIN
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph.terms import Expr, For, Int, Range, Seq, Statements, Term, Var
+from eqloop.egraph.terms import Binder, Expr, For, Int, Range, Seq, Statements, Term, Var, label
 from eqloop.loops.model import Loop, Run
 
 
@@ -24,6 +24,13 @@ def source_range(analysis: RegionAnalysis, loop: Loop) -> Range:
     # The step of an unsigned loop may read as negative, and only its own type can multiply that correctly.
     step = extent.step.number if extent.step.low > 0 else None
     return Range(known("First", first), known("Trips", extent.count), known("Stride", step))
+
+
+def part_of_its_loop(analysis: RegionAnalysis, loop: Binder) -> str | None:
+    """The obstacle, unless it runs over all of one source loop."""
+    source = analysis.region.loops[loop.var.loops[0]]
+    is_whole = isinstance(loop, For) and (loop.var, loop.range) == (variable(source), source_range(analysis, source))
+    return None if is_whole else f"{label(loop)} is not a whole loop of the source"
 
 
 def source_term(analysis: RegionAnalysis, body: Sequence[Loop | Run]) -> Term:

@@ -10,9 +10,9 @@ from eqloop.analysis.values import symbols
 from eqloop.egraph.instances import Instances, Occurrence, ScopeError
 from eqloop.egraph.leaves import leaves_of
 from eqloop.egraph.operands import Operand, operand_of, precomputed
-from eqloop.egraph.source import source_range, variable
+from eqloop.egraph.source import part_of_its_loop, variable
 from eqloop.egraph.subject import Rows, Subject
-from eqloop.egraph.terms import Binder, For, Let, Local, Term, Var, chosen_bits, label, mask_of, walk
+from eqloop.egraph.terms import Binder, Let, Local, Term, Var, chosen_bits, label, mask_of, walk
 from eqloop.loops.model import Loop
 from eqloop.mlir.ir import Value
 
@@ -67,9 +67,8 @@ def confined(subject: Subject, var: Var) -> Rows | str:
     if not (arrays := [array for array in analysis.temporaries if array not in taken]):
         return "no array is left that only this region uses, and that is allocated in its block"
     for inner in (node for node in nodes if isinstance(node, Binder)):
-        (source, *_) = subject.sources(inner.var)
-        if not isinstance(inner, For) or (inner.var, inner.range) != (variable(source), source_range(analysis, source)):
-            return f"{label(inner)} is not a whole loop of the source"
+        if obstacle := part_of_its_loop(analysis, inner):
+            return obstacle
     try:
         footprints = Footprints(analysis, loop.body)
     except (NotAffineError, ScopeError):

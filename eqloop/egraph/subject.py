@@ -58,8 +58,5 @@ class Subject:
         found = self.sources(var)
         for node, path in with_paths(self.term):
             if isinstance(node, Let):
-                motion = Motion.of(self.analysis, var)
-                for binding in (binding for binding in (*path, node) if binding.var != var):
-                    motion = motion.inside(binding)
-                found += motion.loops
+                found += Motion.of(self.analysis, var).along(x for x in (*path, node) if x.var != var).loops
         return list(dict.fromkeys(found))

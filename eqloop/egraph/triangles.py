@@ -10,7 +10,7 @@ from eqloop.analysis.values import symbols
 from eqloop.egraph.instances import Occurrence
 from eqloop.egraph.motion import Motion
 from eqloop.egraph.relays import Crossing, crossing, crossing_obstacle
-from eqloop.egraph.source import source_range
+from eqloop.egraph.source import part_of_its_loop
 from eqloop.egraph.subject import Rows, Subject
 from eqloop.egraph.terms import Binder, For, Var, label
 
@@ -24,8 +24,10 @@ def sloped(subject: Subject, outer: Var, inner: Var) -> Rows | str:
     """
     analysis, ((loop, path), *copies) = subject.analysis, subject.loops_over(inner)
     leader, source = subject.sources(outer)[-1], subject.sources(inner)[-1]
-    if copies or "Index" not in {outer.kind} & {inner.kind} or loop.range != source_range(analysis, source):
-        return f"{label(loop)} is not a whole loop of the source"
+    if obstacle := part_of_its_loop(analysis, loop):
+        return obstacle
+    if copies or outer.kind != "Index":
+        return f"{leader} or {source} has already been rewritten"
     if not analysis.iterations.affine.issuperset((leader, source)) or faults_when_run(analysis, source):
         return f"the range of {leader} or {source} is not affine, or could overflow"
     if other := next((x for x in path if x.var != outer and Motion.of(analysis, x.var).mover_of_range(loop)), None):

@@ -18,12 +18,8 @@ from eqloop.mlir.types import LANE_TYPES, STORABLE
 
 def lanes_of(analysis: RegionAnalysis, loop: Binder) -> Iterator[tuple[End, Lanes | None]]:
     """For each leaf in the loop, with None if an index there does not move by a constant from lane to lane."""
-    step = loop.range.step if isinstance(loop.range.step, int) else None
-    for leaf in leaves_of(loop.body, analysis.region):
-        motion = Motion.of(analysis, loop.var, step)
-        for node in leaf.path:
-            motion = motion.inside(node)
-        yield leaf.items, motion.lanes
+    motion = Motion.of(analysis, loop.var, loop.range.step if isinstance(loop.range.step, int) else None)
+    return ((leaf.items, motion.along(leaf.path).lanes) for leaf in leaves_of(loop.body, analysis.region))
 
 
 def vector_obstacle(analysis: RegionAnalysis, loop: Binder) -> str | None:
@@ -65,7 +61,7 @@ def summed_along(analysis: RegionAnalysis, loop: Binder) -> list[tuple[Accumulat
     found = {}
     for one in analysis.accumulators:
         for end, lanes in leaves:
-            if lanes is not None and end.run is one.run and one.position in end.positions:
+            if lanes is not None and end.holds(one):
                 moving = analysis.variation.of_address(one.accesses[0]) if one.accesses else frozenset()
                 if one.cells[0] not in declared and not moving.issuperset(
                     x for x in one.run.loop.path if lanes.strides.get(x)
@@ -79,7 +75,7 @@ def _summing_obstacle(analysis: RegionAnalysis, loop: Binder, one: Accumulator, 
     if cell := next((cell for cell in one.cells if cell.type not in LANE_TYPES), None):
         return _uncarried(analysis, cell)
     leaves = leaves_of(loop.body, region)
-    own = [leaf for leaf in leaves if leaf.items.run is one.run and one.position in leaf.items.positions]
+    own = [leaf for leaf in leaves if leaf.items.holds(one)]
     is_direct = len(own) == 1 and all(isinstance(node, Let) for node in own[0].path)
     if isinstance(one, Record):
         is_in_order = is_direct and lanes.strides.get(one.run.loop, 0) > 0

@@ -53,6 +53,6 @@ def shared_arrays(analysis: RegionAnalysis, term: Term) -> set[Value]:
     """Those that it touches itself, and not through a buffer of its own."""
     if isinstance(term, Statements):
         end = end_of(term, analysis.region)
-        return {x.memref for x in analysis.effects.by_run.get(end.run, ()) if x.position in end.positions}
+        return {x.memref for x in analysis.effects.by_run.get(end.run, ()) if end.holds(x)}
     own = chosen_bits(term.mask, analysis.localizable) if isinstance(term, Local) else ()
     return {array for child in children(term) for array in shared_arrays(analysis, child)}.difference(own)

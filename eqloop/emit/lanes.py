@@ -87,8 +87,10 @@ class Lane:
     cells: dict[Cell, Name | None] = field(default_factory=dict)  # None: a reduction with no term yet
 
     def child(self) -> Lane:
-        inherited = self.flattened, self.copy, self.when, self.partials, self.part, self.windows, self.position
-        return Lane(self, self.piece, *inherited, self.packed, self.filling, self.relays, self.forks)
+        # Lanes are made by the thousand, so this spares the work of `dataclasses.replace`.
+        child = object.__new__(Lane)
+        child.__dict__ = self.__dict__ | {"parent": self, "values": {}, "cells": {}}
+        return child
 
     def inside(self, node: Binder | Let) -> Lane:
         child = self.child()

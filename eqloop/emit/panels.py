@@ -100,7 +100,7 @@ class Panels:
     def _layout(self, operand: Operand, body: Term, lane: Lane) -> _Panels:
         load, by_name = operand.load, {loop.var.loops[0]: loop for loop in operand.lengths}
         leaves = leaves_of(body, self._analysis.region)
-        path = next((x.path for x in leaves if x.items.run is load.run and load.position in x.items.positions), ())
+        path = next((x.path for x in leaves if x.items.holds(load)), ())
         order = [by_name[name] for node in (*path, *by_name.values()) for name in node.var.loops if name in by_name]
         vector, cut = next((node for node in path if isinstance(node, Vector)), None), None
         if vector is not None and vector.var.kind == "Index" and vector.var.loops[0] in by_name:
@@ -140,9 +140,8 @@ class Panels:
 
     def _is_dense(self, operand: Operand, loop: For) -> bool:
         motion = Motion.of(self._analysis, loop.var, loop.range.step if isinstance(loop.range.step, int) else None)
-        for node in operand.path[operand.path.index(loop) + 1 :]:
-            motion = motion.inside(node)
-        return motion.lanes is not None and motion.lanes.is_dense(operand.load)
+        lanes = motion.along(operand.path[operand.path.index(loop) + 1 :]).lanes
+        return lanes is not None and lanes.is_dense(operand.load)
 
 
 def _in_blocks(loop: For, size: int, block: Callable[[Range], Term], body: Term) -> Term:

@@ -92,7 +92,7 @@ class _Shuffler:
         starts = [min(start, max(offsets) + 1 - width) for start in range(0, max(offsets) + 1, width)]
         result = None
         for start in starts:
-            part = self._load(addresses[0], least + start, width)
+            part = load_beside(self._builder, addresses[0], least + start, width)
             mask = [width + x - start if start <= x < start + width else at for at, x in enumerate(offsets)]
             result = self._shuffle(result or part, part, mask)
         self._commit([gathers], [result] if result else [])
@@ -100,7 +100,7 @@ class _Shuffler:
     def _transpose(self, columns: list[list[Gather]]) -> None:
         """Vector m takes rows m, m + count, and so on. Swapping ever larger blocks then transposes each square."""
         count, addresses = len(columns), self._addresses(columns[0][0])
-        rows, width = [self._load(address, 0, count) for address in addresses], len(addresses)
+        rows, width = [load_beside(self._builder, address, 0, count) for address in addresses], len(addresses)
         vectors = [self._joined(rows[number::count]) for number in range(count)]
         for bit in (1 << shift for shift in range(count.bit_length() - 1)):
             low = [width + at - bit if at & bit else at for at in range(width)]
@@ -116,9 +116,6 @@ class _Shuffler:
             return parts[0]
         left, right = self._joined(parts[: len(parts) // 2]), self._joined(parts[len(parts) // 2 :])
         return self._shuffle(left, right, list(range(2 * (width_of(left) or 0))))
-
-    def _load(self, address: Address, offset: int, width: int) -> Name:
-        return load_beside(self._builder, address, offset, width)
 
     def _shuffle(self, left: Name, right: Name, mask: list[int]) -> Name:
         return shuffle(self._builder, left, right, mask)

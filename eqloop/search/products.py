@@ -81,13 +81,10 @@ class _Finder:
 
     def _accesses(self, leaf: Leaf) -> list[Access]:
         found = self._analysis.effects.by_run.get(leaf.items.run, ())
-        return [access for access in found if access.plain and access.position in leaf.items.positions]
+        return [access for access in found if access.plain and leaf.items.holds(access)]
 
     def _motion(self, leaf: Leaf, loop: For) -> Motion:
-        motion = Motion.of(self._analysis, loop.var)
-        for node in leaf.path[leaf.path.index(loop) + 1 :]:
-            motion = motion.inside(node)
-        return motion
+        return Motion.of(self._analysis, loop.var).along(leaf.path[leaf.path.index(loop) + 1 :])
 
     def _follows(self, access: Access, leaf: Leaf, loop: For) -> bool:
         return not self._analysis.variation.of_address(access).isdisjoint(self._motion(leaf, loop).loops)
