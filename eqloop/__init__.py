@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from eqloop.driver.schedule_file import ScheduleFile
     from eqloop.mlir.source import EqloopError, Source
     from eqloop.search.options import Options
-    from eqloop.search.variants import Variant, Variants
+    from eqloop.search.variant import Variant
+    from eqloop.search.variants import Variants
 
 __all__ = [
     "EqloopError",
@@ -37,7 +38,7 @@ _HOMES = {
     "Modes": "driver.modes",
     "Options": "search.options",
     "ScheduleFile": "driver.schedule_file",
-    "Variant": "search.variants",
+    "Variant": "search.variant",
     "Variants": "search.variants",
     "check_rules": "check.rules.checker",
     "verify": "check.equivalence",

@@ -15,10 +15,11 @@ from eqloop.driver.schedule_file import ScheduleFile
 from eqloop.driver.sites import Sites
 from eqloop.mlir.ir import Module
 from eqloop.mlir.reader import read
-from eqloop.mlir.source import Source
+from eqloop.mlir.source import EqloopError, Source
 from eqloop.search.automatic import Search
 from eqloop.search.options import Options
-from eqloop.search.variants import CostFunction, Variants
+from eqloop.search.variant import CostFunction
+from eqloop.search.variants import Variants
 
 if TYPE_CHECKING:
     from eqloop import tune
@@ -34,6 +35,8 @@ def parse(program: Program) -> Module:
 
 
 def _given(program: Program) -> Source | Module:
+    if not isinstance(program, str | Source | Module):
+        raise EqloopError("a program is MLIR text, a Source or the result of `parse`; read a file with Path.read_text")
     return Source(program) if isinstance(program, str) else program
 
 
@@ -55,6 +58,8 @@ def optimize(
     `split_input_file` is the marker to split at, or True for `// -----`.
     With `jobs` above 1, a script needs the `if __name__ == "__main__"` guard of multiprocessing.
     """
+    if options is not None and options.at_most and (modes or schedule is not None or replay):
+        raise EqloopError("`at_most` steers the search; a fixed mode, a schedule or a replay has none")
     request = Request(options or Options(), modes, schedule, replay, nest, cost, jobs, progress)
     marker = DEFAULT_MARKER if split_input_file is True else split_input_file or None
     return optimize_file(_given(program), request, marker)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from difflib import get_close_matches
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -22,6 +23,7 @@ _CONTROL = (
     "cf.cond_br",
 )
 _DEEPEST_CALLS = 50
+_SIMILAR = 0.85
 
 
 class Touch(NamedTuple):
@@ -53,8 +55,12 @@ def how_to_declare(op: Operation, module: Module) -> str:
     """The end of a refusal, if a declaration would lift it."""
     if not can_be_declared(op) or callee_of(op, module) is not None:
         return ""
-    table = op_table(declared_name(op))
-    return f"; to lift this, --declare it under {table} with `pure = true`, or with what it `reads` and `writes`"
+    name = declared_name(op)
+    advice = (
+        f"to lift this, --declare it under {op_table(name)} with `pure = true`, or with what it `reads` and `writes`"
+    )
+    similar = get_close_matches(name, [other for other in module.declarations.ops if other != name], 1, _SIMILAR)
+    return f" ({advice}{''.join(f'; is {op_table(other)} meant for it?' for other in similar)})"
 
 
 def _summary(function: Operation, module: Module, depth: int) -> list[tuple[int, bool]] | None:

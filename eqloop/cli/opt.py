@@ -106,11 +106,20 @@ def _modes(arguments: argparse.Namespace) -> Modes | None:
 
 
 def _check_unused(arguments: argparse.Namespace, modes: Modes | None) -> None:
-    steers = arguments.rules is not None or arguments.max_growth is not None or arguments.objective != "speed"
-    steers = steers or arguments.shape or arguments.scalar or arguments.threads > 1 or arguments.at_most
-    if steers and (modes or arguments.schedule is not None or arguments.schedule_file):
-        names = "--rules, --threads, --objective, --max-growth, --at-most, --shape and --scalar"
-        raise EqloopError(f"{names} steer the search; a fixed mode or a schedule has none")
+    unset: dict[str, object] = {
+        "rules": None,
+        "objective": "speed",
+        "max_growth": None,
+        "threads": 1,
+        "shape": [],
+        "scalar": [],
+        "at_most": [],
+    }
+    steering = [f"--{name.replace('_', '-')}" for name, value in unset.items() if getattr(arguments, name) != value]
+    if steering and (modes or arguments.schedule is not None or arguments.schedule_file):
+        raise EqloopError(
+            f"leave out {', '.join(steering)}: such options steer the search, and a fixed mode or a schedule has none"
+        )
     if arguments.schedule_file and arguments.nest:
         raise EqloopError("a schedule file names its own nests, so it cannot go with --nest")
 

@@ -66,7 +66,7 @@ def search_options(arguments: argparse.Namespace) -> Options:
         scalars=_named(arguments.scalar, "--scalar", parse_scalar),
         threads=arguments.threads,
         declare=[read_source(path) for path in arguments.declare],
-        at_most=_named(arguments.at_most, "--at-most", parse_scalar),
+        at_most=_limits(arguments.at_most),
     )
     options.check()
     return options
@@ -76,6 +76,12 @@ def _named(words: list[str], option: str, parse: Callable[[str], _Parsed]) -> di
     if (bad := next((word for word in words if "=" not in word), None)) is not None:
         raise EqloopError(f"{option} takes NAME=VALUE, not '{bad}'")
     return {name: parse(value) for name, _, value in (word.partition("=") for word in words)}
+
+
+def _limits(words: list[str]) -> dict[str, float]:
+    """Of two on one weight, the lower holds."""
+    pairs = [pair for word in words for pair in _named([word], "--at-most", parse_scalar).items()]
+    return {name: min(limit for other, limit in pairs if other == name) for name, _ in pairs}
 
 
 def input_paths(arguments: argparse.Namespace) -> list[str]:

@@ -14,7 +14,7 @@ from eqloop.cost.model import Bill, Hole
 from eqloop.cost.rough.trips import Trips
 from eqloop.cost.sizes import Sizes
 from eqloop.cost.target import Target
-from eqloop.egraph.terms import Binder, Choice, For, Let, Seq, Statements, Term, Unrolled, Vector, children
+from eqloop.egraph.terms import Binder, Choice, For, Let, Seq, Statements, Term, Unrolled, Var, Vector, children
 
 _CONTROL_CYCLES = 1  # of each iteration
 
@@ -33,7 +33,7 @@ class Circuit:
     outermost = Around()
 
     def __init__(self, analysis: RegionAnalysis, sizes: Sizes, target: Target) -> None:
-        self._analysis, self._trips = analysis, Trips(analysis.region, sizes)
+        self._analysis, self._target, self._trips = analysis, target, Trips(analysis.region, sizes)
         self._datapath = cache(partial(datapath, analysis, target))
 
     def tally(self, term: Term, around: Around = outermost) -> Tally:
@@ -81,11 +81,16 @@ class Circuit:
         unrolled = [x for x in around.copies if not x.in_step]
         apart = math.prod(x.number for x in unrolled)
         times *= apart * self._trips.mean(term.range.trips)
-        tally.cycles += times * _CONTROL_CYCLES
+        tally.cycles += times * (_CONTROL_CYCLES + self._divisions(term.var) * self._target.divide_latency)
         # Jammed copies share the range that they all have, and each has a loop of its own for the rest.
         followed = {x.name for x in self._analysis.variation.of_range(self._analysis.region.loops[term.var.loops[-1]])}
         is_ragged = any(x.in_step and x.loop in followed for x in around.copies)
         self._walk(term.body, around.without(unrolled), times, copies * apart * (2 if is_ragged else 1), tally)
+
+    def _divisions(self, var: Var) -> int:
+        """That recover the indices of joined loops. One by a power of two is only wiring."""
+        count = var.ranges[1].trips if var.kind == "Coalesced" else 1
+        return sum(map(self._divisions, var.parts)) + (0 if isinstance(count, int) and count.bit_count() <= 1 else 1)
 
     def _is_empty_as_written(self, term: Binder) -> bool:
         """The emitter keeps such a loop, and drops an empty remainder."""

@@ -89,6 +89,8 @@ def load_target(name: str) -> Target:
         return _native()
     table = _table(name)
     declarations = Declarations.from_table({key: table.pop(key) for key in SECTIONS if key in table}, name)
+    if not table and (declarations.ops or declarations.attributes):
+        raise EqloopError(f'{name} only declares ops; pass it with --declare, or add a line such as `base = "avx2"`')
     caches = table.get("caches")
     if not isinstance(caches, list) or not all(isinstance(entry, dict) for entry in caches):
         raise EqloopError(f"{name}: 'caches' must be a list of tables; `base = \"avx2\"` fills in what is missing")

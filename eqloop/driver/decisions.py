@@ -20,7 +20,7 @@ from eqloop.search.automatic import Search
 from eqloop.search.options import Options
 from eqloop.search.ranking import Decision, Ranking, Replayed, rank
 from eqloop.search.schedule import apply_steps
-from eqloop.search.variants import CostFunction
+from eqloop.search.variant import CostFunction
 
 Progress: TypeAlias = Callable[[int, int], None]  # nests solved, and nests to solve
 _Plan: TypeAlias = list[tuple[slice, Decision]]  # each for those of a site's nests

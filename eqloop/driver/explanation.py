@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from eqloop.egraph.agenda import Agenda
 from eqloop.egraph.engine import engine_for
 from eqloop.egraph.facts import Facts
+from eqloop.egraph.forks import has_fork
 from eqloop.egraph.names import LoopName
 from eqloop.egraph.refusals import find_refusals
 from eqloop.egraph.rules import STAGES
@@ -20,7 +21,7 @@ from eqloop.search.options import Options
 from eqloop.search.positions import Position, positions_in, steps_at
 from eqloop.search.ranking import Ranking, rank
 from eqloop.search.space import Space, steps_in
-from eqloop.search.variants import Variant
+from eqloop.search.variant import Variant
 
 _TYPICAL_FACTOR = 4
 _TYPICAL = {"VECTORS": 1, "SIZE": 32, "SHIFT": 0, "STATEMENT": 2, "OP": 2, "NUMBER": 1, "THREADS": 2}
@@ -63,10 +64,11 @@ def explain_region(facts: Facts, options: Options) -> Explanation:
         for at, position in enumerate(positions)
     }
     remarks = [f"%{loop}: {message}" for loop, message in ranking.decision.remarks]
+    remarks += filter(None, (ranking.decision.excess, ranking.decision.advice))
     chosen, *others = ranking.variants
     # The search drops what is far behind, and any variant that is named below is then the runner-up.
     others += sorted((x for x in trials.named if x.steps != chosen.steps), key=lambda variant: variant.counted.total)
-    runner_up = next((variant for variant in others if variant.is_allowed), None)
+    runner_up = next((variant for variant in others if variant.is_eligible and variant.is_allowed), None)
     return Explanation(region.function, region.line, ranking.original, chosen, runner_up, stops, remarks, loops)
 
 
@@ -78,7 +80,7 @@ def _typical(search: Search, kind: str, position: Position) -> Sequence[int | st
         return [bits // widest_bits(analysis, position.loop)] if (bits := search.options.machine.vector_bits) else []
     near: dict[str, Sequence[int | str]] = {
         "INNER": position.children,
-        "OUTER": position.outer[:1],
+        "OUTER": position.outer[:1] or [position.loop.name],
         "NEXT": position.following,
         "LOOP": [*position.children, *position.outer[:1]],
         "RUN": position.runs[1:],
@@ -118,8 +120,8 @@ class _Trials:
             elif possible := [x for x in alone if x.steps] or list(filter(own, self._listed)):
                 yield self._possible(rule, min(possible, key=lambda variant: variant.cost))
             else:
-                reasons = [refusals[step] for step in steps if step in refusals]
-                reasons += [_WITHOUT_VALUE[kind] for kind in kinds if not values(kind, position)]
+                lacking = [x for x in kinds if not (position.outer if x == "OUTER" else values(x, position))]
+                reasons = [_WITHOUT_VALUE[kind] for kind in lacking] or [refusals[x] for x in steps if x in refusals]
                 yield Outcome(rule, "refused", "; ".join(dict.fromkeys(reasons)) or "its pattern does not match")
 
     def _steps_on(self, variant: Variant, rule: str, kinds: Sequence[str], loop: str) -> list[Step]:
@@ -131,6 +133,8 @@ class _Trials:
         if variant.proof.forbids:
             return Outcome(rule, "refused", f"{variant.schedule} is {variant.proof}")
         self.named.append(variant)
+        if self._search.threads == 1 and has_fork(variant.term):
+            return Outcome(rule, "legal", f"not chosen; {variant.schedule} gains only with --threads")
         ratio = variant.counted.total / self._chosen.counted.total if self._chosen.counted.total else 1
         subject = variant.schedule + (" alone" if len(variant.steps) == 1 else "")
         verdict = f"not chosen; {subject} costs {ratio:.2f} times as much"

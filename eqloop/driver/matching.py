@@ -47,15 +47,17 @@ def _digest(nest: Loop) -> str:
 
 
 def match_entries(entries: Sequence[Entry], sites: Sites) -> dict[Site, Entry]:
-    """By their digests if possible, and otherwise by their positions. An entry without steps may go unmatched."""
+    """By digest, or else by the names of their loops, or else by number. An entry without steps may go unmatched."""
     # Of two entries for one nest, the later counts.
     entries = list({(entry.function, entry.number): entry for entry in entries}.values())
     starts = _by_digest(entries, sites)
     claimed = set(starts.values())
     free = {(site.region.function, site.number): site for site in sites.all if site not in claimed}
-    starts |= {
-        x: free.pop((x.function, x.number)) for x in entries if x not in starts and (x.function, x.number) in free
-    }
+    for entry in (entry for entry in entries if entry not in starts):
+        own = [site for site in free.values() if site.region.function == entry.function] if entry.loops else []
+        named = [site for site in own if _outline(site.region.nests) == entry.loops]
+        if (key := (entry.function, named[0].number if len(named) == 1 else entry.number)) in free:
+            starts[entry] = free.pop(key)
     matched, taken = dict[Site, Entry](), set[Site]()
     for entry in (entry for entry in entries if entry.schedule != ORIGINAL or entry in starts):
         stale = f"the schedule '{entry.schedule}' is stale"
@@ -105,7 +107,7 @@ def _nesting(outline: str) -> str:
 
 def _difference(entry: Entry, region: Region) -> str | None:
     first, now = region.nests[0], _outline(region.nests)
-    if first.name == entry.loop or _nesting(entry.loops) == _nesting(now):
+    if first.name == entry.loop or (entry.digest == _digest(first) and _nesting(entry.loops) == _nesting(now)):
         return None
     if entry.loops:
         return f"it is for the loops {entry.loops}, and these are {now}"
@@ -113,9 +115,11 @@ def _difference(entry: Entry, region: Region) -> str | None:
 
 
 def renamed(steps: Sequence[Step], entry: Entry, region: Region) -> list[Step]:
-    """With the names that the loops have now, if they are nested as they were."""
+    """With the names that the loops have now. In an edited nest that has the same names, they keep them."""
     now = _outline(region.nests)
-    if _nesting(entry.loops) != _nesting(now):
+    if _nesting(entry.loops) != _nesting(now) or (
+        entry.digest != _digest(region.nests[0]) and sorted(_names(now)) == sorted(_names(entry.loops))
+    ):
         return list(steps)
     names = dict(zip(_names(entry.loops), _names(now), strict=True))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,13 +17,14 @@ from eqloop.driver.replay import fitting_forms
 from eqloop.driver.schedule_file import Entry, ScheduleFile
 from eqloop.driver.sites import Site, Sites
 from eqloop.emit.style import Style
+from eqloop.mlir.declaring import declared_name
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError, Remark, Source
 from eqloop.proof.prover import Proof
 from eqloop.search.options import Options
 from eqloop.search.ranking import Decision
 from eqloop.search.schedule import ORIGINAL, format_schedule, parse_schedule
-from eqloop.search.variants import CostFunction
+from eqloop.search.variant import CostFunction
 
 _Round: TypeAlias = Callable[[Sites], dict[Site, Decision]]
 
@@ -94,7 +96,7 @@ def optimize_file(module: Module | Source, request: Request, marker: str | None 
 def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimized) -> tuple[str, list[Entry]]:
     source, entries = module.source, []
     sites = Sites.of(module, request.style)
-    remarks = list(sites.remarks)
+    remarks = [*sites.remarks, *_idle_limits(sites, request.options)]
     for number, decide in enumerate(_rounds(request, chunk), 1):
         if sites.module.source is not source:
             sites = Sites.of(request.options.read(source), request.style)
@@ -118,9 +120,8 @@ def _optimize_chunk(module: Module, chunk: int, request: Request, result: Optimi
 
 def _choice(site: Site, schedule: str, decision: Decision, proof: Proof | None) -> str:
     if schedule == ORIGINAL:
-        return "nest kept as it is" + (
-            "" if decision.speedup is None or decision.steps else ": no variant is clearly better"
-        )
+        reason = ": no variant is clearly better" + (f"; {decision.advice}" if decision.advice else "")
+        return "nest kept as it is" + ("" if decision.speedup is None or decision.steps else reason)
     gain = f" (estimated speed-up {decision.speedup:.2f})" if decision.speedup else ""
     nests = f", on nests {site.selector}" if len(site.region.nests) > 1 else ""
     return f"{schedule}{gain}{nests}, {proof}"
@@ -142,7 +143,24 @@ def _rounds(request: Request, chunk: int) -> Iterator[_Round | None]:
 
 def _by_search(request: Request, sites: Sites, application: Application) -> dict[Site, Decision]:
     chosen = sites.select(request.nest, with_copies=request.cost is None)
-    return decide_all(sites, chosen, request.options, request.cost, request.jobs, request.progress, application.prepare)
+    found = decide_all(
+        sites, chosen, request.options, request.cost, request.jobs, request.progress, application.prepare
+    )
+    for site, decision in found.items():
+        if decision.excess:
+            raise EqloopError(decision.excess, site.place)
+    return found
+
+
+def _idle_limits(sites: Sites, options: Options) -> list[Remark]:
+    """A misspelled op in a declaration would otherwise lift a limit in silence."""
+    if not options.at_most or not sites.all:
+        return []
+    present = options.declarations.weights(Counter(map(declared_name, sites.module.walk())))
+    idle = (name for name in options.at_most if not present.get(name))
+    return [
+        Remark(sites.all[0].place, f"no op in this file has the weight '{x}', so its limit does nothing") for x in idle
+    ]
 
 
 def _by_mode(request: Request, planner: Planner, sites: Sites) -> dict[Site, Decision]:

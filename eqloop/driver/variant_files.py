@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eqloop.mlir.source import EqloopError, Source
 from eqloop.search.listing import Listing
-from eqloop.search.variants import Variant
+from eqloop.search.variant import Variant
 
 MOST_FILES = 10_000
 MOST_BYTES = 1 << 30

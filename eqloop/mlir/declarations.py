@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from eqloop.mlir.source import EqloopError, Source
@@ -35,6 +35,12 @@ class Declared:
     def states_effects(self) -> bool:
         return self.is_pure or self.reads is not None or self.writes is not None
 
+    def amended(self, later: Declared) -> Declared:
+        latency = self.latency if later.latency is None else later.latency
+        return replace(
+            later if later.states_effects else self, latency=latency, weights={**self.weights, **later.weights}
+        )
+
     @property
     def touches(self) -> list[tuple[int, bool]]:
         """Each position, and whether that operand is written."""
@@ -48,7 +54,7 @@ class Declarations:
 
     @staticmethod
     def of(parts: Iterable[Source | Declarations]) -> Declarations:
-        """Where several speak of one op or attribute, the last counts."""
+        """A later one adds to the earlier ones, and wins where they differ."""
         found = Declarations()
         for part in parts:
             more = (
@@ -56,7 +62,8 @@ class Declarations:
                 if isinstance(part, Source)
                 else part
             )
-            found = Declarations({**found.ops, **more.ops}, {**found.attributes, **more.attributes})
+            ops = {name: found.ops.get(name, Declared()).amended(x) for name, x in more.ops.items()}
+            found = Declarations({**found.ops, **ops}, {**found.attributes, **more.attributes})
         return found
 
     @staticmethod

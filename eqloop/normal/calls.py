@@ -11,6 +11,7 @@ from eqloop.loops.calls import callee_of
 from eqloop.loops.headers import is_loop
 from eqloop.loops.model import LoopOps
 from eqloop.loops.purity import is_speculatable
+from eqloop.mlir.declaring import declared_name
 from eqloop.mlir.ir import Operation, Value
 from eqloop.normal.locals import local_shape
 from eqloop.normal.rewriter import Line, Rewriter, Round, is_open, open_ops
@@ -68,7 +69,8 @@ class Inlining(Rewriter):
     def _size(self, call: Operation, roles: Sequence[_Role], room: int, depth: int = 0) -> int | None:
         """Of the body that would take its place. None if it cannot, or has no room."""
         callee = callee_of(call, self.round.module)
-        if callee is None or depth == _DEEPEST_CALLS or not _is_inlinable(call, callee):
+        is_unit = declared_name(call) in self.round.module.declarations.ops  # with a latency or weights of its own
+        if callee is None or depth == _DEEPEST_CALLS or is_unit or not _is_inlinable(call, callee):
             return None
         # An alias has to be defined ahead of its uses.
         if any(self.nest.start < items[0].start < callee.start for items in self.round.module.aliases.values()):

@@ -18,7 +18,7 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     if found.runner_up is not None:
         yield f"  runner-up:  {found.runner_up.schedule} (cost {cycles_text(found.runner_up.counted.total)})"
     else:
-        yield "  runner-up:  none; no rule gives another variant"
+        yield "  runner-up:  none that could be chosen"
     for phase, stop in enumerate(found.stops, 1):
         yield f"  search {phase}:   {stop}"
     yield from (f"  remark:     {remark}" for remark in found.remarks)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from eqloop.mlir.source import Remark
 from eqloop.report.tables import cycles_text, table_lines
 from eqloop.search.listing import Listing
-from eqloop.search.variants import Variant
+from eqloop.search.variant import Variant
 
 
 def counted(total: int) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eqloop.mlir.source import EqloopError
-from eqloop.search.variants import EXACT_PARETO, Variant, Variants, pareto_front
+from eqloop.search.variant import Variant
+from eqloop.search.variants import EXACT_PARETO, Variants, pareto_front, undominated
 
 DEFAULT_LIMIT = 10
 MOST_LISTED = 20_000  # of one nest
@@ -53,14 +54,13 @@ def list_variants(variants: Variants, wanted: Wanted, exact_sizes: bool = False)
     if wanted.sample_seed is not None:
         shown = variants.sample(most, wanted.sample_seed)
         is_front = wanted.pareto or wanted.front
-        shown = pareto_front(shown, wanted.front) if is_front else shown
+        shown = undominated(shown, [wanted.front]) if wanted.front else pareto_front(shown) if is_front else shown
         title = f"{len(shown)} " + ("on the front of a sample" if is_front else "drawn at random")
-    elif wanted.front:
-        shown = pareto_front(variants.front(wanted.front), wanted.front)[: wanted.limit]
-        title = f"{len(shown)} on the front of cost against {wanted.front}"
-    elif wanted.pareto:
-        shown = variants.pareto()[: wanted.limit]
-        title = f"{len(shown)} on the front of cost against size"
+    elif wanted.front or wanted.pareto:
+        front = undominated(variants.front(wanted.front), [wanted.front]) if wanted.front else variants.pareto()
+        shown = front[: wanted.limit]
+        part = f"{len(shown)} of the " if len(shown) < len(front) else ""
+        title = f"{part}{len(front)} on the front of cost against {wanted.front or 'size'}"
     else:
         shown = variants.best(most)
         order = "smallest" if variants.search.options.objective == "size" else "cheapest"
@@ -88,5 +88,8 @@ def _notes(variants: Variants, shown: list[Variant]) -> Iterator[str]:
         yield f"variants of more than {largest} ops are counted, but not listed"
     for name, limit in options.at_most.items():
         yield f"variants with more than {limit:g} {name} are counted, but not listed"
+        yield from [] if variants.original.weights[name] else [f"no op in this nest has the weight '{name}'"]
+    for loop, key in variants.search.pinned.items():
+        yield f"the attribute '{key}' pins {loop}, so `opt` takes no variant that rewrites it or a loop around it"
     if too_large := sum(variant.is_too_large for variant in shown):
         yield f"{too_large} of those listed are too large to emit, and their sizes are estimates"

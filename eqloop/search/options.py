@@ -56,6 +56,8 @@ class Options:
             )
         if bad := [name for name, limit in self.at_most.items() if not 0 <= limit < math.inf]:
             raise EqloopError(f"the limit on '{bad[0]}' must be a number, 0 or more")
+        if isinstance(self.declare, Source) or not all(isinstance(file, Source) for file in self.declare):
+            raise EqloopError("`declare` takes a list of Sources, such as [Source(path.read_text(), path.name)]")
         if self.shortlist < 1:
             raise EqloopError(f"a shortlist must have at least 1 variant, not {self.shortlist}")
         if self.node_limit < 1:
@@ -115,6 +117,11 @@ class Options:
     def check(self) -> None:
         """Reports a broken rule file, declaration or target now, whether or not the input has a nest."""
         self.require_weights(self.at_most)
+        forking = [name for name, stages in self.rulebook.stages.items() if "threads" in stages]
+        if self.threads > 1 and not any(map(self.allows, forking)):
+            raise EqloopError(f"--threads does nothing unless --rules also names {' or '.join(forking)}")
+        if self.threads > 1 and not self._is_native and self.machine.hardware:
+            raise EqloopError("a hardware target has no threads; its parallel work comes from unrolling")
         if self.rulebook.loaded:
             engine_for(self.rulebook)
 

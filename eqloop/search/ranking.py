@@ -11,8 +11,10 @@ from eqloop.egraph.names import LoopName
 from eqloop.egraph.terms import For, Step, Term, walk
 from eqloop.loops.model import BUFFERIZE_FIRST
 from eqloop.proof.prover import Proof
+from eqloop.search.advice import advice_for
 from eqloop.search.automatic import Search
-from eqloop.search.variants import CostFunction, Variant, Variants
+from eqloop.search.variant import CostFunction, Variant
+from eqloop.search.variants import Variants
 
 _UNDECLARED = (
     "eqloop does not know whether the attribute '{}' would still hold; "
@@ -36,6 +38,8 @@ class Decision:
     cycles: float = 0  # of the original, likewise
     is_final: bool = False  # the region's nests would not do better if each were searched by itself
     replayed: Replayed | None = None
+    advice: str | None = None
+    excess: str | None = None  # how it passes a limit on a weight, if every variant does
 
 
 @dataclass(frozen=True)
@@ -60,9 +64,6 @@ class Ranking:
             if policy(search.pinned[loop]) is None
         ]
         remarks += [(first, caveat) for caveat in self.caveats]
-        if over := [x for x, limit in search.options.at_most.items() if winner.weights[x] > limit and not winner.fits]:
-            excess = f"{winner.weights[over[0]]:g} {over[0]}, over the limit of {search.options.at_most[over[0]]:g}"
-            remarks.append((first, f"nest left alone: no variant is within the limits; it has {excess}"))
         cells = (cell for loop in search.facts.region.loops.values() for cell in loop.cells)
         if not winner.steps and any(cell.type.startswith("tensor") for cell in cells):
             remarks.append((first, f"nest left alone: it carries a tensor; {BUFFERIZE_FIRST}"))
@@ -74,7 +75,19 @@ class Ranking:
         estimates = (x.terms if search.options.is_budgeted else x.counted for x in (self.original, winner))
         before, after = (estimate.total for estimate in estimates)
         is_final = bool(winner.steps) and search.clustered is not None and self._loses_nothing(winner)
-        return Decision(winner.steps, tuple(remarks), before / after if after else None, before, is_final)
+        decision = Decision(winner.steps, tuple(remarks), before / after if after else None, before, is_final)
+        return replace(decision, advice=advice_for(search.facts.analysis), excess=self._excess(winner))
+
+    def _excess(self, winner: Variant) -> str | None:
+        limits = self.search.options.at_most
+        over = [
+            f"{winner.weights[x]:g} {x} where {n:g} are allowed" for x, n in limits.items() if winner.weights[x] > n
+        ]
+        return (
+            f"no variant of this nest is within the limits; it has {', and '.join(over)}"
+            if over and not winner.fits
+            else None
+        )
 
     def _loses_nothing(self, winner: Variant) -> bool:
         """Sharing loops can only stand in the way of a product, by keeping it from its best order and blocks."""

@@ -1,149 +1,25 @@
-"""Variants as users see them, and the lazy sequence of all of a nest's."""
+"""The lazy sequence of all of a nest's variants, and selections from it."""
 
 from __future__ import annotations
 
 import math
 import random
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import TypeAlias, overload
+from typing import overload
 
-from eqloop.cost.circuit import Tally
-from eqloop.cost.cycles import Cost
-from eqloop.cost.growth import excess, expanded_ops
-from eqloop.egraph.forks import keeps_parallel_loops
-from eqloop.egraph.terms import By, Term, steps_of, walk
-from eqloop.emit.replacement import Replacement, replacements, size_after
-from eqloop.emit.splice import splice
+from eqloop.egraph.terms import Term, steps_of
 from eqloop.mlir.source import EqloopError
-from eqloop.proof.prover import Proof
 from eqloop.search.automatic import Search
-from eqloop.search.budget import TIE, Budget
+from eqloop.search.budget import Budget
 from eqloop.search.extraction import Extraction
-from eqloop.search.schedule import format_schedule
 from eqloop.search.space import Space
+from eqloop.search.variant import CostFunction, Variant
 
-CostFunction: TypeAlias = Callable[["Variant"], float]
 MOST_PASSED_OVER = 500  # variants above the maximum growth, before a listing gives up on finding more
-MOST_COUNTED_OPS = 2_000  # ahead of any sharing; a plain listing emits no larger variant just for its size
 EXACT_PARETO = 200  # variants, up to which the front of cost against size goes by true sizes
-
-
-class Variant:
-    """One form of one nest or region."""
-
-    def __init__(self, search: Search, term: Term) -> None:
-        self._search = search
-        self._analysis = search.facts.analysis
-        self.term = term
-        self.steps = steps_of(term)
-        self.schedule = format_schedule(self.steps, search.rulebook)
-
-    @cached_property
-    def terms(self) -> Cost:
-        """Estimated cycles by cause, from its term."""
-        return self._search.pricing.listed.cost(self.term)
-
-    @property
-    def counted(self) -> Cost:
-        """A closer estimate, from its code."""
-        return self.terms if self._search.options.machine.hardware else self._search.pricing.counted(self.term).cost
-
-    @cached_property
-    def _tally(self) -> Tally:
-        return self._search.pricing.circuit.tally(self.term)
-
-    @property
-    def ops(self) -> Counter[str]:
-        """How many copies of the source's ops it has, by name. Each lane of a vector is one."""
-        return Counter(self._tally.static)
-
-    @property
-    def executed_ops(self) -> Counter[str]:
-        """How many of them one run executes."""
-        return Counter({name: round(count) for name, count in self._tally.dynamic.items()})
-
-    @property
-    def critical_path(self) -> float:
-        """The cycles of one run, if each op has a unit of its own and the iterations of each loop follow each other."""
-        return self._tally.cycles
-
-    @property
-    def weights(self) -> dict[str, float]:
-        declarations = self._search.options.declarations
-        return declarations.weights(self._tally.static) if declarations.weight_names else {}
-
-    @property
-    def cost(self) -> float:
-        return self.terms.total
-
-    @property
-    def proof(self) -> Proof:
-        return self._search.pricing.proof(self.term)
-
-    @property
-    def is_allowed(self) -> bool:
-        """Whether its proof lets it be written."""
-        return self.proof.allows(self._search.options.require_proof)
-
-    @property
-    def fits(self) -> bool:
-        """Whether it is within the maximum growth and the limits on weights."""
-        growth, limits = self._search.options.max_growth, self._search.options.at_most
-        is_light = all(self.weights[name] <= limit * (1 + TIE) for name, limit in limits.items())
-        return is_light and (growth is None or self.size <= growth * self._analysis.region.ops.size)
-
-    @property
-    def is_eligible(self) -> bool:
-        """Whether automatic selection may choose it, its proof aside."""
-        return self.ineligibility is None
-
-    @property
-    def ineligibility(self) -> str | None:
-        if self.is_too_large:
-            return "is too large to emit"
-        if not all(self._search.spares_pinned(part) for part in walk(self.term) if isinstance(part, By)):
-            return "would rewrite a loop that an attribute pins"
-        if self._search.threads > 1 and keeps_parallel_loops(self.term, self._analysis.region):
-            return "does not say which of its parallel loops the threads share"
-        return None if self.fits else "is over a limit that you have set"
-
-    @cached_property
-    def is_too_large(self) -> bool:
-        return excess(self._analysis.region, self.term) is not None
-
-    @cached_property
-    def size(self) -> int:
-        """The ops that the nest has once emitted. For one too large to emit, an estimate."""
-        if not self._search.pricing.can_emit(self.term):
-            return expanded_ops(self._analysis.region, self.term)
-        return size_after(self._analysis.region, replacements(self._analysis, self.term, self._search.options.style))
-
-    @property
-    def size_estimate(self) -> int | None:
-        """The model's estimate, for a variant whose true size is slow to find."""
-        is_slow = self.steps and expanded_ops(self._analysis.region, self.term) > MOST_COUNTED_OPS
-        return self._search.pricing.rough_size(self.term) if is_slow else None
-
-    def text(self) -> str:
-        """The whole file, with this nest in this form."""
-        return splice(self._analysis.region.module, self._replacements())
-
-    def nest_text(self) -> str:
-        module, ops = self._analysis.region.module, self._analysis.region.ops
-        return module.source.indentation(ops[0].start) + splice(module, self._replacements(), ops)
-
-    def _replacements(self) -> list[Replacement]:
-        region = self._analysis.region
-        if reason := excess(region, self.term) or (None if self.is_allowed else f"it is {self.proof}"):
-            raise EqloopError(f"cannot emit '{self.schedule}': {reason}", region.place)
-        return replacements(self._analysis, self.term, self._search.options.style)
-
-    def __repr__(self) -> str:
-        return f"<Variant {self.schedule}>"
 
 
 class Variants(Sequence[Variant]):
@@ -233,8 +109,13 @@ class Variants(Sequence[Variant]):
         if weights not in self._fronts:
             limits = dict.fromkeys(weights, math.inf) | dict(options.at_most)
             budget = Budget(pricing.listed, pricing.circuit, options.declarations, limits, self.search.spares_pinned)
-            self._fronts[weights] = list(self._fitting(budget.front(self._space.root)))
+            found = [Variant(self.search, term) for term in budget.front(self._space.root)]
             self.is_front_exact &= not budget.is_cut_short
+            if any(variant.has_further_cases for variant in found):
+                # Extraction has taken these for lighter than they are, so others may be on the front.
+                found += self.shortlist(with_front=False)
+                self.is_front_exact &= self.total <= options.shortlist
+            self._fronts[weights] = undominated((x for x in found if x.is_eligible), limits)
         return self._fronts[weights]
 
     def _within_limits(self) -> list[Variant]:
@@ -247,20 +128,22 @@ class Variants(Sequence[Variant]):
         if not self.saturation.saturated:
             found.append(f"the search {self.saturation.stop_reason}, so there are more variants; raise --node-limit")
         if self.search.is_limited:
-            complete = ",".join(name for name, stages in self.search.rulebook.stages.items() if "complete" in stages)
-            found.append(f"the space is limited to promising steps; it is complete with --rules {complete}")
+            complete = ", ".join(name for name, stages in self.search.rulebook.stages.items() if "complete" in stages)
+            found.append(f"the space is limited to promising steps; only {complete} are tried in every combination")
         if not self.is_front_exact:
-            found.append("some loops were not searched, as the space is too large; name fewer rules or factors")
+            found.append(
+                "the space is too large for an exact front, so this is from a shortlist; name fewer rules or factors"
+            )
         if self.is_listed_in_part:
             found.append("most cheap variants are over a limit, so the list is filled from the front, and has gaps")
         return found
 
-    def shortlist(self) -> list[Variant]:
+    def shortlist(self, with_front: bool = True) -> list[Variant]:
         """Every variant if they are few, and otherwise the best, the front and a sample. The original is first."""
         most = self.search.options.shortlist
         if self.total <= most:
             return [Variant(self.search, term) for term in self._space.sample(self.total, 0)]
-        fronts = [*(x.term for x in self._within_limits()), *self._extraction.front()]
+        fronts = [*(x.term for x in (self._within_limits() if with_front else ())), *self._extraction.front()]
         terms = [
             self.original.term,
             *fronts,
@@ -284,14 +167,18 @@ class Variants(Sequence[Variant]):
         return self._listed[positions]
 
 
-def pareto_front(variants: Iterable[Variant], weight: str | None = None) -> list[Variant]:
-    """Of cost against that weight, or else against size."""
+def undominated(variants: Iterable[Variant], weights: Iterable[str]) -> list[Variant]:
+    """Those that no other beats in cost and in each of the weights, cheapest first."""
+    names, front = list(weights), list[Variant]()
+    for variant in sorted(variants, key=lambda x: (float(f"{x.cost:.9g}"), [x.weights[name] for name in names])):
+        if not any(all(other.weights[name] <= variant.weights[name] for name in names) for other in front):
+            front.append(variant)
+    return front
 
-    def measure(variant: Variant) -> float:
-        return variant.size if weight is None else variant.weights[weight]
 
+def pareto_front(variants: Iterable[Variant]) -> list[Variant]:
     front: list[Variant] = []
-    for variant in sorted(variants, key=lambda variant: (variant.cost, measure(variant))):
-        if not front or measure(variant) < measure(front[-1]):
+    for variant in sorted(variants, key=lambda variant: (variant.cost, variant.size)):
+        if not front or variant.size < front[-1].size:
             front.append(variant)
     return front

@@ -13,7 +13,7 @@ from eqloop.driver.schedule_file import ScheduleFile
 from eqloop.mlir.ir import Module
 from eqloop.mlir.source import EqloopError, Remark
 from eqloop.search.options import Options
-from eqloop.search.variants import Variant
+from eqloop.search.variant import Variant
 from eqloop.tune.candidates import Candidates
 from eqloop.tune.engine import check_budget, tune
 from eqloop.tune.records import Measurement, Progress, Tuning

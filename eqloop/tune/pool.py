@@ -12,7 +12,7 @@ from eqloop.search.automatic import Search
 from eqloop.search.schedule import apply_steps, parse_schedule
 from eqloop.search.suggestions import COPIES, TILE_SIZES, VECTOR_COUNTS
 from eqloop.search.threads import threaded
-from eqloop.search.variants import Variant
+from eqloop.search.variant import Variant
 
 # A variant's steps without their factors: its loop order, and which loops are vectorized, jammed and tiled.
 Family: TypeAlias = frozenset[Step]

@@ -116,13 +116,20 @@ def test_an_undeclared_attribute_says_how_to_declare_it():
     assert "'my.hint'" in remark.message and "--declare it under [attributes]" in remark.message
 
 
-def test_a_target_can_declare_and_a_later_file_overrides(tmp_path):
+def test_a_target_can_declare_and_a_later_file_adds_to_it(tmp_path):
     path, schedule = saved(tmp_path, GENERIC), "--schedule=interchange(i, j)"
     target = saved(tmp_path, '\ufeffbase = "avx2"\r\n[ops."my.mul"] # größer\r\npure = true\r\n', "mine.toml")
     done = run("opt", path, "--target", target, schedule, "--verify")
     assert done.status == 0 and "equivalent" in done.err
-    vague = saved(tmp_path, '[ops."my.mul"]\nlatency = 3', "vague.toml")
-    assert "may do anything" in failure("opt", path, "--target", target, "--declare", vague, schedule)
+    slow = saved(tmp_path, '[ops."my.mul"]\nlatency = 3', "slow.toml")
+    assert output("opt", path, "--target", target, "--declare", slow, schedule) == done.out
+    assert "pass it with --declare" in failure("opt", path, "--target", slow)
+
+
+def test_a_nest_that_is_kept_says_what_would_help():
+    (choice,) = optimize(GENERIC, Options(declare=declaring('[ops."my.mull"]\npure = true'))).choices
+    assert 'under [ops."my.mul"]' in choice.message and 'is [ops."my.mull"] meant' in choice.message
+    assert "--assume-no-alias" in optimize(MATMUL, Options(target="portable", rules=["interchange"])).choices[0].message
 
 
 def test_verify_takes_the_declarations(tmp_path):

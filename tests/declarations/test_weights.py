@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from eqloop import Options, Source, explore, optimize, parse
-from tests.commands import ROOT, failure, output, run
+from eqloop import EqloopError, Options, Source, explore, optimize, parse
+from tests.commands import ROOT, failure, output
 from tests.rules.applying import MATMUL, TRIANGLE, kernel
 
 FILTER, DSP = ROOT / "examples/hardware/filter.mlir", ROOT / "examples/hardware/dsp.toml"
@@ -105,8 +105,11 @@ def test_a_chain_through_memory_stays_a_chain():
 
 def test_opt_keeps_within_the_limit():
     assert output("opt", FILTER, *ON_HARDWARE, "--at-most=multipliers=16").count('"dsp.mul"') == 16
-    done = run("opt", FILTER, *ON_HARDWARE, "--at-most=area=20")
-    assert done.out == FILTER.read_text() and "no variant is within the limits; it has 176 area" in done.err
+    assert "it has 176 area where 20 are allowed" in failure(
+        "opt", FILTER, *ON_HARDWARE, "--at-most=area=20", "--at-most=area=900"
+    )
+    with pytest.raises(EqloopError, match="steers the search"):
+        optimize(MATMUL, options(at_most={"area": 30}), schedule="unroll(k, 4)")
 
 
 def test_explore_shows_the_front_against_a_weight():
@@ -149,3 +152,39 @@ def test_hardware_gets_no_second_copy_behind_a_check():
     scores = (ROOT / "examples/c/scores.mlir").read_text()
     after = optimize(scores, options(at_most={"multipliers": 5})).text
     assert 1 < after.count("arith.mulf") <= 5
+
+
+BAND = kernel("""affine.for %i = 0 to 12 {
+  affine.for %j = max affine_map<(i) -> (0, i - 3)>(%i) to min affine_map<(i) -> (12, i + 4)>(%i) {
+    %a = affine.load %A[%i, %j]
+    %p = arith.mulf %a, %x : f32
+    affine.store %p, %B[%i, %j]
+  }
+}""")
+
+
+@pytest.mark.parametrize("most", [5, 12])
+def test_the_cases_of_an_affine_bound_count_towards_a_limit(most):
+    limited = options(at_most={"multipliers": most}, rules=UNROLLING, factors=[2, 4])
+    assert optimize(BAND, limited).text.count("arith.mulf") <= most
+    (variants,) = explore(BAND, limited)
+    assert any(x.has_further_cases for x in variants)
+    assert variants.front()[0].cost == min(x.cost for x in variants if x.weights["multipliers"] <= most)
+
+
+def test_a_function_with_a_weight_stays_a_call():
+    callee = "func.func @mul(%a: f32, %b: f32) -> f32 {\n%p = arith.mulf %a, %b : f32\nreturn %p : f32\n}"
+    text = MATMUL.replace("arith.mulf %a, %b : f32", "func.call @mul(%a, %b) : (f32, f32) -> f32") + callee
+    unit = Source('[ops."@mul"]\nweights = { units = 1 }')
+    after = optimize(text, Options(target="hardware", declare=[unit], assume_no_alias=True, at_most={"units": 4})).text
+    assert after.count("call @mul") == 4
+
+
+def test_a_limit_that_no_op_counts_towards_gets_a_remark():
+    misspelled = Source('[ops."arith.mul"]\nweights = { units = 1 }')
+    result = optimize(MATMUL, Options(target="hardware", declare=[misspelled], rules=["unroll"], at_most={"units": 4}))
+    assert ["has the weight 'units'" in remark.message for remark in result.remarks] == [True]
+
+
+def test_joining_loops_costs_their_divisions():
+    assert variant(MATMUL, "coalesce(j, k)", rules=["coalesce"]).cost > variant(MATMUL, "original", rules=[]).cost

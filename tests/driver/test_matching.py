@@ -54,7 +54,7 @@ def test_a_schedule_follows_its_nest(text, nest, schedule, edit):
 
 def test_an_edit_of_the_body_keeps_the_schedule():
     stored = optimize(MATMUL, schedule="unroll(k, 4)").schedules
-    assert optimize(renamed(MATMUL.replace("mulf", "divf")), replay=stored).text.count("divf") > 4
+    assert optimize(with_nest_ahead(MATMUL.replace("mulf", "divf")), replay=stored).text.count("divf") > 4
 
 
 def test_equal_nests_keep_their_own_schedules():
@@ -74,3 +74,5 @@ def test_another_nest_is_still_stale():
     stored = optimize(MATMUL, schedule="unroll(k, 4)").schedules
     with pytest.raises(EqloopError, match=re.escape("it is for the loops i(j(k)), and these are new_i(new_j)")):
         optimize(renamed(counting_nest(4, 4)), replay=stored)
+    with pytest.raises(EqloopError, match="is stale"):
+        optimize(renamed(counting_nest(4, 4, 4)), replay=stored)

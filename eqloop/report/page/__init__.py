@@ -11,7 +11,7 @@ from importlib.resources import files
 from string import Template
 
 from eqloop.mlir.source import EqloopError
-from eqloop.search.variants import Variant
+from eqloop.search.variant import Variant
 
 MOST_VARIANTS = 3_000
 MOST_CODE_CHARACTERS = 60_000  # of one variant
