@@ -131,7 +131,7 @@ def test_the_dumps_hold_the_e_graph_that_was_searched(small, tmp_path):
 
 
 def test_a_large_variant_s_size_is_a_marked_estimate_until_it_is_emitted(tmp_path, monkeypatch):
-    monkeypatch.setattr("eqloop.search.variants.MOST_COUNTED_OPS", 30)
+    monkeypatch.setattr("eqloop.search.variant.MOST_COUNTED_OPS", 30)
     words = MATMUL, FOUR, "--sample=6", "--target=avx2"
     quick, counted = (listed(*words, *more)[0]["variants"] for more in ([], ["--emit", tmp_path]))
     assert {x["size_is_exact"] for x in quick} == {True, False} and all(x["size_is_exact"] for x in counted)

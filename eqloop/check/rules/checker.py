@@ -21,7 +21,7 @@ from eqloop.mlir.source import EqloopError, Source
 DEFAULT_EXAMPLES = 5000
 # Shares of the cases. A built-in rule has one.
 _USERS_SHARES, _COMPOSITION_SHARES, _ANALYSIS_SHARES = 4, 5, 2
-_BARREN_PROGRAMS = 300  # in a row without a case, after which a rule is given up
+_BARREN_PROGRAMS = 600  # in a row without a case, after which a rule is given up
 _PATIENCE_WITH_MUTANTS = 10  # they differ from their rules on few programs
 _CASES_OF_A_MUTANT = 20_000
 _ATTEMPTS_ON_USERS = 3  # of each row, on each nest of the user's programs
