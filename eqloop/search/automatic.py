@@ -98,7 +98,8 @@ class Search(Saturator):
             return []
         variants, score = [self.facts.source, *self._sequential], self.pricing.score
         found = threads.threaded(self, variants)
-        if not threads.scales(self, min(map(score, [*variants, *found])), min(map(score, variants))):
+        is_lone = len(self.facts.region.nests) == 1  # several nests are also searched each by itself
+        if is_lone and not threads.scales(self, min(map(score, [*variants, *found])), min(map(score, variants))):
             # What is best on one thread may have joined loops that threads could share only apart.
             outline = outlines.freed(self)
             if outline.steps or self.joinings:

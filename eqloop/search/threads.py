@@ -9,9 +9,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from eqloop.egraph.forks import has_fork, keeps_parallel_loops, places_threads
-from eqloop.egraph.leaves import with_paths
 from eqloop.egraph.outline import Outline
-from eqloop.egraph.terms import For, Step, Term, steps_of
+from eqloop.egraph.terms import By, For, Step, Term, children, steps_of
 from eqloop.search.limits import without_factors
 from eqloop.search.saturator import Saturator
 from eqloop.search.schedule import apply_steps, outlining
@@ -65,18 +64,24 @@ def _marks(search: Saturator, variant: Term) -> Term:
 
 def _forked(search: Saturator, variant: Term, origin: Term) -> Iterator[_Shared]:
     """The best few."""
-    cycles_of, extraction = search.model.cycles_of, search.extraction(_marks(search, variant))
-    terms = [x for x in extraction.best_with_each_step() if _forks_with_each_step(search, x)][:_MOST_MARKED]
+    cycles_of, space = search.model.cycles_of, Space(_marks(search, variant))
+    marks = map(_effective_marks, search.extraction(space.root).best_with_each_step())
+    terms = [_taking(space, [*steps_of(variant), *x]) for x in list(dict.fromkeys(filter(None, marks)))[:_MOST_MARKED]]
     limit = min(cycles_of(origin), _SLACK * min(map(cycles_of, terms), default=0))
     for term in (term for term in terms if cycles_of(term) < limit):
         yield _Shared(search.pricing.score(origin) * cycles_of(term) / cycles_of(origin), steps_of(term))
 
 
-def _forks_with_each_step(search: Saturator, term: Term) -> bool:
-    """A fork that lies inside another wherever it stands does nothing."""
-    forks = [(x, path) for x, path in with_paths(term) if isinstance(x, For) and x.is_forked]
-    outermost = {x.name for x, path in forks if not any(isinstance(y, For) and y.is_forked for y in path)}
-    return 0 < len(outermost) == len(search.among(steps_of(term), ["threads"]))
+def _effective_marks(term: Term, step: Step | None = None) -> frozenset[Step]:
+    """The steps that make its outermost forks, since a fork inside another does nothing. `step` is the last above."""
+    if isinstance(term, For) and term.is_forked and step is not None:
+        return frozenset([step])
+    nearest = term.step if isinstance(term, By) else step
+    return frozenset().union(*(_effective_marks(child, nearest) for child in children(term)))
+
+
+def _taking(space: Space, steps: Iterable[Step]) -> Term:
+    return space.following({step: at for at, step in enumerate(steps)}.get)
 
 
 def _serial(search: Saturator, variant: Term) -> list[tuple[Step, ...]]:
@@ -84,9 +89,7 @@ def _serial(search: Saturator, variant: Term) -> list[tuple[Step, ...]]:
     if not keeps_parallel_loops(variant, search.facts.region):
         return []
     space = Space(_marks(search, variant))
-    marked = (
-        space.following(dict.fromkeys([*steps_of(variant), x], 0).get) for x in sorted(steps_in(space.root), key=str)
-    )
+    marked = (_taking(space, [*steps_of(variant), step]) for step in sorted(steps_in(space.root), key=str))
     return [steps_of(term) for term in marked if places_threads(term) and not has_fork(term)][:1]
 
 
@@ -99,5 +102,8 @@ def _tilings(search: Saturator, variant: Term) -> Iterator[Term]:
     offered = sorted(steps_in(search.saturate(["sharing"], replace(search.suggestions, blocks=blocks))), key=str)
     for more in dict.fromkeys([*((step,) for step in offered), tuple(offered)]) if offered else ():
         # As early as the other steps allow, since that is as far out.
-        orders = ([*steps[:at], *more, *steps[at:]] for at in dict.fromkeys((0, len(leading))))
+        orders = (
+            [*steps[:at], *more, *steps[at:]]
+            for at in dict.fromkeys((len(search.among(leading, ("joining", "storage"))), len(leading)))
+        )
         yield from islice((term for order in orders for term in _applied(search, order)), 1)
