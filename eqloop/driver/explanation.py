@@ -114,7 +114,7 @@ class _Trials:
         for position, steps in zip(positions, typical, strict=True):
             name = position.loop.name
             own = partial(self._steps_on, rule=rule, kinds=kinds, loop=name)
-            alone = [Variant(search, space.following({step: 0}.get)) for step in legal if step.loop == name]
+            alone = [Variant(search, space.taking([step])) for step in legal if step.loop == name]
             if taken := own(self._chosen):
                 yield Outcome(rule, "applied", "; ".join(map(str, taken)))
             elif possible := [x for x in alone if x.steps] or list(filter(own, self._listed)):

@@ -144,6 +144,7 @@ SUGGESTIONS = {
     "Lasts": _OF_A_LOOP,
     "Uneven": Signature(results=1),
     "LeastLag": Signature(2, results=1),
+    "SharedSteps": Signature(results=2),
     "ShareSize": Signature(2, results=1, needs_subject=False),
     "Isolating": Signature(results=1, needs_subject=False),
 }

@@ -19,6 +19,7 @@ from eqloop.egraph.source import variable
 from eqloop.egraph.terms import (
     Binder,
     Expr,
+    For,
     Int,
     Let,
     Receiving,
@@ -44,7 +45,7 @@ class Level:
     """A binder or a Let, at one place in the term."""
 
     node: Binder | Let
-    counter: str = ""  # of its iterations or copies, from 0
+    counter: str = ""  # of its iterations or copies, from 0 unless it is forked
     reads: frozenset[str] = frozenset()  # the counters that its range depends on
     trips: Linear = field(default_factory=Linear)
 
@@ -203,12 +204,13 @@ class Instances:
             if trips.low < 0:
                 negative = relation(scope.dimensions, [], [*scope.constraints, f"{spell(trips)} < 0"])
                 self.negative_counts.append((label(node), negative))
-            scope = _with(scope, [level.counter], f"0 <= {level.counter} < {spell(trips)}")
+            start = first if first.terms and step.number == 1 and _is_lone_fork(node, scope) else Linear()
+            scope = _with(scope, [level.counter], f"{spell(start)} <= {level.counter} < {spell(start + trips)}")
             if isinstance(node, Vector):
                 scope = _with(
                     scope, [level.piece], f"0 <= {level.counter} - {node.lanes} * {level.piece} < {node.lanes}"
                 )
-            value = first + self._iterations.product(named(level.counter, 0), step)
+            value = first - start + self._iterations.product(named(level.counter, start.low), step)
         return self._bind(node.var, value, replace(scope, levels=(*scope.levels, level), reads=(*scope.reads, *reads)))
 
     def _fresh(self, prefix: str, var: Var, scope: Scope) -> str:
@@ -306,6 +308,11 @@ class Instances:
             if loop in run.loop.path and scope.values[variable(loop)] != index:
                 raise NotAffineError(f"a range that is not affine is taken from another iteration of {loop}")
         return Occurrence(number, leaf, end_of(leaf, self._region), scope, tuple(coordinates))
+
+
+def _is_lone_fork(node: Binder, scope: Scope) -> bool:
+    """Its counter is only tested for equality, so it may be the index itself, which keeps a wavefront convex."""
+    return isinstance(node, For) and node.is_forked and all(isinstance(x.node, For | Let) for x in scope.levels)
 
 
 def _with(scope: Scope, dimensions: list[str], *constraints: str) -> Scope:

@@ -166,4 +166,4 @@ class Search(Saturator):
 
 
 def _has_variant(root: Term, steps: tuple[Step, ...]) -> bool:
-    return set(steps_of(Space(root).following({step: at for at, step in enumerate(steps)}.get))) == set(steps)
+    return set(steps_of(Space(root).taking(steps))) == set(steps)

@@ -81,7 +81,7 @@ def skewed(search: Saturator, start: Outline) -> Iterator[Outline]:
     if not search.has("skewing") or not _has_inner_loops(search):
         return
     space = Space(search.saturate(["skewing"], search.suggestions, outline=start))
-    variants = (space.following({step: 0}.get) for step in sorted(steps_in(space.root), key=str))
+    variants = (space.taking([step]) for step in sorted(steps_in(space.root), key=str))
     found = [variant for variant in variants if steps_of(variant) != start.steps]
     yield from (Outline.of(start.source, variant) for variant in found[:_MOST_SKEWED])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from eqloop.egraph.terms import By, Choice, Step, Term, children, map_children, steps_of
 
@@ -74,6 +74,9 @@ class Space:
         while len(numbers) < min(size, count):
             numbers.add(generator.randrange(count))
         return [self.variant(number) for number in sorted(numbers)]
+
+    def taking(self, steps: Iterable[Step]) -> Term:
+        return self.following({step: at for at, step in enumerate(steps)}.get)
 
     def following(self, position_of: Callable[[Step], int | None]) -> Term:
         """The variant that takes the most steps that have a position, as nearly in order as it can, and no others."""

@@ -21,7 +21,7 @@ from eqloop.loops.model import Loop
 from eqloop.loops.regions import MOST_GROUPED
 from eqloop.search.cuts import buffered_cuts, crossings, edges
 from eqloop.search.products import Product, even_share
-from eqloop.search.sweeps import strip_size, time_tiles, wavefronts
+from eqloop.search.sweeps import shared_steps, strip_size, time_tiles, wavefronts
 
 COPIES = (2, 3, 4, 5, 6, 8, 12, 16)
 VECTOR_COUNTS = (1, 2, 3, 4, 6, 8, 12)
@@ -207,6 +207,9 @@ class Suggestions:
     def _time_tile(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
         return time_tiles(subject, var, self.model, self.target, self.threads)
 
+    def _shared_steps(self, subject: Subject, var: Var) -> Iterator[tuple[int, int]]:
+        return shared_steps(subject, var, self.model, self.target, self.threads, self.blocks)
+
     def _panel_size(self, subject: Subject, outer: Var, tiled: Var) -> Iterator[tuple[int]]:
         head, loop = subject.sources(outer)[-1], subject.sources(tiled)[-1]
         yield from ((x.tiles[loop],) for x in self._products_in(subject) if x.band[0] is head and loop in x.tiles)
@@ -264,6 +267,7 @@ _ANSWERS: dict[str, Callable[..., Iterator[tuple[int, ...]]]] = {
     "Lasts": Suggestions._lasts,
     "Uneven": Suggestions._uneven,
     "LeastLag": Suggestions._least_lag,
+    "SharedSteps": Suggestions._shared_steps,
     "ShareSize": Suggestions._share_size,
 }
 

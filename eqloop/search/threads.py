@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from eqloop.egraph.forks import has_fork, keeps_parallel_loops, places_threads
@@ -24,25 +24,28 @@ _SLACK = 1.15
 
 
 class _Shared(NamedTuple):
-    score: float  # that of the variant on one thread, less what the rough estimate says that the threads save
+    score: float  # if not counted, then that on one thread, less what the rough estimate says that the threads save
     steps: tuple[Step, ...]
 
 
 def threaded(search: Saturator, variants: Iterable[Term], most: int = MOST_THREADED) -> list[Term]:
     """The most promising forms of these variants that say which of their loops threads share."""
-    score, threads = search.pricing.score, search.threads
+    score, cycles_of, threads = search.pricing.score, search.model.cycles_of, search.threads
     ordered, by_kind = sorted(variants, key=score), dict[frozenset[Step], Term]()
     for term in ordered:
         by_kind.setdefault(frozenset(without_factors(step, search.rulebook) for step in steps_of(term)), term)
-    found, tiled = list[_Shared](), 0
+    found, tries = list[_Shared](), _MOST_TILED
     for variant in list(by_kind.values())[:most]:
-        if score(variant) / threads > _SLACK * min((x.score for x in found), default=math.inf):
+        alone = score(variant)
+        if alone / threads > _SLACK * min((x.score for x in found), default=math.inf):
             break
-        found += (own := list(_forked(search, variant, variant)))
-        if tiled < _MOST_TILED and not any(scales(search, x.score, score(variant)) for x in own):
+        found += [_Shared(alone * cycles_of(x) / cycles_of(variant), steps_of(x)) for x in _forked(search, variant)]
+        if tries and not any(scales(search, x.score, alone) for x in found):
+            # The rough estimate cannot compare different outlines.
             tilings = list(_tilings(search, variant))
-            found += [x for term in tilings for x in _forked(search, term, variant)]
-            tiled += bool(tilings)
+            tiled = [_Shared(score(x), steps_of(x)) for term in tilings for x in _forked(search, term)]
+            found += (gaining := [x for x in tiled if x.score < alone])
+            tries = 0 if gaining else tries - bool(tilings)
     schedules = [*(x.steps for x in sorted(found, key=lambda x: x.score)[:most]), *_serial(search, ordered[0])]
     return [term for steps in schedules for term in _applied(search, steps)]
 
@@ -62,14 +65,13 @@ def _marks(search: Saturator, variant: Term) -> Term:
     return search.saturate(["threads"], suggestions, outline=Outline.of(search.facts.source, variant))
 
 
-def _forked(search: Saturator, variant: Term, origin: Term) -> Iterator[_Shared]:
-    """The best few."""
+def _forked(search: Saturator, variant: Term) -> list[Term]:
+    """The best few, if they gain."""
     cycles_of, space = search.model.cycles_of, Space(_marks(search, variant))
     marks = map(_effective_marks, search.extraction(space.root).best_with_each_step())
-    terms = [_taking(space, [*steps_of(variant), *x]) for x in list(dict.fromkeys(filter(None, marks)))[:_MOST_MARKED]]
-    limit = min(cycles_of(origin), _SLACK * min(map(cycles_of, terms), default=0))
-    for term in (term for term in terms if cycles_of(term) < limit):
-        yield _Shared(search.pricing.score(origin) * cycles_of(term) / cycles_of(origin), steps_of(term))
+    terms = [space.taking([*steps_of(variant), *x]) for x in list(dict.fromkeys(filter(None, marks)))[:_MOST_MARKED]]
+    limit = min(cycles_of(variant), _SLACK * min(map(cycles_of, terms), default=0))
+    return [term for term in terms if cycles_of(term) < limit]
 
 
 def _effective_marks(term: Term, step: Step | None = None) -> frozenset[Step]:
@@ -80,30 +82,30 @@ def _effective_marks(term: Term, step: Step | None = None) -> frozenset[Step]:
     return frozenset().union(*(_effective_marks(child, nearest) for child in children(term)))
 
 
-def _taking(space: Space, steps: Iterable[Step]) -> Term:
-    return space.following({step: at for at, step in enumerate(steps)}.get)
-
-
 def _serial(search: Saturator, variant: Term) -> list[tuple[Step, ...]]:
     """The steps that keep it on one thread, if it would otherwise fork as the source does."""
     if not keeps_parallel_loops(variant, search.facts.region):
         return []
     space = Space(_marks(search, variant))
-    marked = (_taking(space, [*steps_of(variant), step]) for step in sorted(steps_in(space.root), key=str))
+    marked = (space.taking([*steps_of(variant), step]) for step in sorted(steps_in(space.root), key=str))
     return [steps_of(term) for term in marked if places_threads(term) and not has_fork(term)][:1]
 
 
 def _tilings(search: Saturator, variant: Term) -> Iterator[Term]:
-    """With each step that is offered, or if the loops wait for each other both ways, with all."""
+    """With each step that is offered, and for loops that wait for each other both ways, with one on each loop."""
     steps = steps_of(variant)
     leading = outlining(steps, search.rulebook)
+    settled = list(takewhile(lambda step: search.among([step], ("joining", "storage")), leading))
+    outline = Outline.of(search.facts.source, _applied(search, settled)[0]) if settled else search.untouched
     blocking = search.among(steps, ("vectors", "registers"))
     blocks = {x.loop: math.prod(n for n in x.arguments if isinstance(n, int)) for x in blocking}
-    offered = sorted(steps_in(search.saturate(["sharing"], replace(search.suggestions, blocks=blocks))), key=str)
-    for more in dict.fromkeys([*((step,) for step in offered), tuple(offered)]) if offered else ():
+    root = search.saturate(["sharing"], replace(search.suggestions, blocks=blocks), outline=outline)
+    offered = sorted(steps_in(root) - {*settled}, key=str)
+    by_rule = ({x.loop: x for x in group} for _, group in groupby(offered, lambda step: step.rule))
+    for more in dict.fromkeys([*((step,) for step in offered), *(tuple(x.values()) for x in by_rule)]):
         # As early as the other steps allow, since that is as far out.
-        orders = (
-            [*steps[:at], *more, *steps[at:]]
-            for at in dict.fromkeys((len(search.among(leading, ("joining", "storage"))), len(leading)))
-        )
-        yield from islice((term for order in orders for term in _applied(search, order)), 1)
+        for order in ([*steps[:at], *more, *steps[at:]] for at in dict.fromkeys((len(settled), len(leading)))):
+            term = Space(search.saturate([], search.suggestions, order, outline)).taking(order)
+            if {*steps_of(term)} == {*order}:
+                yield term
+                break

@@ -57,7 +57,8 @@ class CountedModel:
         traffic = find_traffic(root, target)
         demands = {loop: demand_of(loop, traffic.fetches[loop], target) for loop in loops}
         for (loop, array), lines in traffic.transfers.items():
-            demands[loop].transfers += lines if isinstance(array, Name) or not is_untouched(array, region) else 0
+            # The lines of a buffer come back when it is filled again.
+            demands[loop].transfers += lines * (2 if isinstance(array, Name) else not is_untouched(array, region))
         for array, (loop, touched) in traffic.touched.items():
             demands[loop].fresh_pages += 0 if isinstance(array, Name) else fresh_pages(array, touched, region)
         demands[root].mix.serial += 0 if replacements else self._library_cycles()
