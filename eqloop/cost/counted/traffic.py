@@ -56,6 +56,10 @@ class _Area:
     axes: tuple[tuple[int, float], ...] = ()
     unbroken: float = 1  # lines that it fetches one after another, as a prefetcher sees it
     shares_pages: bool = False  # it goes along several new rows of one page at once
+    presence: float = 1  # the share of iterations that touch it, since a branch may be taken only at an edge
+
+    def crowding(self) -> Footprint:
+        return self.covered._replace(lines=self.presence * self.covered.lines, runs=self.presence * self.covered.runs)
 
 
 def find_traffic(root: Loop, target: Target) -> Traffic:
@@ -105,10 +109,11 @@ class _Finder:
             if stride and abs(stride) < (area.unbroken + 2) * line:
                 longer = area.unbroken + abs(stride) * (loop.trips - 1) / line
                 area.unbroken = 1 / (tracked / longer + (1 - tracked) / area.unbroken)
+            area.presence = min(1, area.presence * loop.iterations / loop.parent.iterations) if loop.parent else 1
         return areas
 
     def miss_shares(self, areas: list[_Area], crowded: bool = True) -> list[tuple[float, ...]]:
-        covered = [x.covered if crowded else x.covered._replace(alignment=1) for x in areas]
+        covered = [x.crowding() if crowded else x.covered._replace(alignment=1) for x in areas]
         by_level = [miss_shares(covered, level, self._target.line_bytes) for level in self._target.caches]
         return list(zip(*by_level, strict=True)) or [()] * len(areas)
 
