@@ -25,6 +25,7 @@ from eqloop.search.automatic import Search
 from eqloop.search.ranking import rank
 
 _LARGEST_VARIANT = 2_500  # ops; larger ones take clang too long
+_SLOWEST_VARIANT = 10  # seconds; a random draw may be many times slower than the original
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def measure(kernel: Kernel, options: Options, count: int, seconds: float, jobs: 
         libraries = list(pool.map(lambda text: native.build(text, kernel.signature, Path(folder)), texts))
         original = libraries[[all(not x.steps for x in variants) for variants in choices].index(True)]
         reference = native.make_reference(original, kernel.signature, kernel.shapes, kernel.scalars)
-        for variants, fault in zip(choices, pool.map(reference.fault, libraries), strict=True):
+        faults = pool.map(lambda library: reference.fault(library, limit=_SLOWEST_VARIANT), libraries)
+        for variants, fault in zip(choices, faults, strict=True):
             if fault is not None:
                 raise EqloopError(f"{kernel.name}: {variants}: {fault}")
         timings = native.time_libraries(libraries, kernel.arguments(), seconds=seconds, rounds=9)

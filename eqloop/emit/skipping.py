@@ -45,6 +45,8 @@ class Skipping:
             ]
             passed = [x for x in passed if not _is_bound_below(x, term, lane)]
             needed = [at for at, x in enumerate(passed) if must_be_reached(analysis, x, loop, x.name in var.loops)]
+            if var.kind == "Fronts":  # a wavefront without rows would still fork for each column
+                needed, passed = [len(passed)], [*passed, loop]
             # The test of one loop is itself defined only inside the loops around it.
             for outer in passed[: max(needed, default=-1) + 1]:
                 if outer not in self._entered and not analysis.extent(outer).fewest and is_testable(analysis, outer):

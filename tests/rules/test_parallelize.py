@@ -9,6 +9,7 @@ from eqloop import Options, optimize, parse, verify
 from eqloop.cost.target import load_target
 from tests.commands import failure, saved
 from tests.rules.applying import MATMUL, applied, filled, kernel, named, outline, parallel_sum, refusal, shifted
+from tests.rules.test_skew import steps, sweep
 
 
 def forks(text):
@@ -22,8 +23,8 @@ def forks(text):
     ]
 
 
-def threaded(text, threads=2, **weights):
-    result = optimize(text, Options(target=replace(load_target("avx2"), **weights), threads=threads))
+def threaded(text, threads=2, rules=None, **weights):
+    result = optimize(text, Options(target=replace(load_target("avx2"), **weights), threads=threads, rules=rules))
     assert all(
         choice.message.endswith(("proven", "better")) and "unproven" not in choice.message for choice in result.choices
     )
@@ -60,7 +61,7 @@ def test_threads_can_take_turns():
 
 
 def test_a_wavefront_needs_its_lag():
-    assert set(forks(applied(shifted(-1, 0), "parallelize(i, j, 1)"))) == {"fp"}
+    assert forks(applied(shifted(-1, 0), "parallelize(i, j, 1)")) == ["fp"]
     assert "a lag of 1 would not" in refusal(shifted(-1, 1), "parallelize(i, j, 1)")
     applied(shifted(-1, 1), "parallelize(i, j, 2)")
 
@@ -118,6 +119,24 @@ def test_the_rows_of_a_triangle_are_dealt_out():
         "%v = affine.load %A[%i, %j] : memref<3000x3000xf32>\n%e = math.exp %v : f32\naffine.store %e",
     )
     assert threaded(nest, threads=4)[1] == "parallelize(i, 4)"
+
+
+def test_a_mark_on_a_remainder_does_not_displace_the_one_that_matters():
+    triangle = product(420, inner="0 to affine_map<(i) -> (i + 1)>(%i)").replace("%B[%k, %j]", "%B[%j, %k]")
+    text, schedule = threaded(triangle, rules=["unroll-and-jam", "interchange", "vectorize", "parallelize"])
+    assert "parallelize(i, 2)" in schedule and forks(text)[0] == "p"
+
+
+@pytest.mark.parametrize("count", ["20", "%m"])
+def test_steps_of_a_sweep_in_place_trail_each_other(count):
+    text, schedule = threaded(sweep(1, "1 to 999", "1 to 999", count).replace("12x", "1000x"))
+    assert forks(text) == ["fp"] and "skew(i" in schedule and "vectorize(i" in schedule
+
+
+def test_steps_of_an_unknown_number_are_shared_even_if_they_are_few():
+    grid = steps("%m", "1 to 39999999").replace("12x", "40000000x")
+    text, schedule = threaded(grid)
+    assert forks(text) == ["fp"] and int(re.search(r"skew-tile\(t, \d+, (\d+)", schedule)[1]) <= 8
 
 
 COLUMNS = kernel(

@@ -4,15 +4,16 @@ from eqloop import Options, optimize
 from tests.rules.applying import applied, kernel, named, outline, refusal
 
 
-def sweep(above=0, rows="1 to 12", columns="1 to 10"):
-    """Each element waits for the one to its left, and for one in the row above."""
-    return kernel(f"""affine.for %i = {rows} {{ affine.for %j = {columns} {{
+def sweep(above=0, rows="1 to 12", columns="1 to 10", count=None):
+    """Each element waits for the one to its left, and for one in the row above. With a count, that many times."""
+    loops = f"""affine.for %i = {rows} {{ affine.for %j = {columns} {{
       %left = affine.load %A[%i, %j - 1]
       %up = affine.load %A[%i - 1, %j + {above}]
       %sum = arith.addf %left, %up : f32
       %mean = arith.divf %sum, %x : f32
       affine.store %mean, %A[%i, %j]
-    }} }}""")
+    }} }}"""
+    return kernel(f"affine.for %t = 0 to {count} {{\n{loops}\n}}" if count else loops)
 
 
 @pytest.mark.parametrize("ranges", [{}, {"rows": "1 to %n", "columns": "1 to %m"}, {"columns": "1 to 3"}])
@@ -52,6 +53,12 @@ def steps(count="5", cells="1 to 11", first=""):
 )
 def test_a_tile_goes_through_several_steps(text, schedule):
     assert "[[" in outline(applied(text, schedule))
+
+
+@pytest.mark.parametrize("text", [sweep(1, count="5"), sweep(1, "1 to %n", count="%m")], ids=["known", "unknown"])
+@pytest.mark.parametrize("tiling", ["tile(i, 5, i)", "skew-tile(t, 8, 2)", "skew-tile(t, 4, 1); {}"])
+def test_the_rows_of_a_tile_make_a_wavefront(tiling, text):
+    applied(text, f"{tiling}; skew(i, 4, 2); vectorize(i, 4)".format("parallelize(t:strip, t:tile, 2)"))
 
 
 def test_a_sweep_that_wraps_around_is_not_tiled():
