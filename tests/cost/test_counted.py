@@ -173,3 +173,8 @@ def test_jammed_rows_that_share_a_page_come_late():
         return sum(x.late for x in found) / sum(x.lines for x in found)
 
     assert late_share("unroll-and-jam(i, 2)") < 0.5 < 1 < late_share("unroll-and-jam(j, 2)")
+
+
+def test_the_edges_of_a_time_tile_do_not_crowd_the_cache_and_its_wavefront_is_proven():
+    (choice,) = optimize(text_of("driven-field"), Options(target="avx512-amd", threads=2)).choices
+    assert "parallelize(t:strip, t:tile" in choice.message and choice.message.endswith(", proven")
