@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from eqloop.cost.counted.demands import Demand
+from eqloop.cost.counted.demands import Demand, total_cost
 from eqloop.cost.target import Target
 from eqloop.egraph.forks import has_fork
 from eqloop.egraph.terms import By, Choice, For, Term, walk
 
 _CHANGE_SHARE, _CHANGE_CYCLES = 0.15, 30  # for the model's error, and for the check ahead of the nest
 _FORK_SHARE = 0.1  # threads wait for each other, and for data that another core holds
+# Between forks, data changes hands in ways that the estimate does not follow.
+_FORKS_FOR_A_REPEAT, _MOST_FOR_REPEATS = 3, 0.25
 STEP_SHARE = 0.005  # so that a step which gains nothing is not taken
 CACHE_STEP_SHARE = 0.04  # what the caches lose is the least certain part of an estimate
 _SHARE_FOR_DOUBLING = 0.01  # of the nest's ops
@@ -40,9 +42,10 @@ def with_margins(cycles: float, variant: Term, size: int, original_size: int, gu
     return cycles * change * (1 + STEP_SHARE * sum(steps.values()) + growth) + _CHANGE_CYCLES
 
 
-def doubted_cycles(demands: Iterable[Demand], target: Target) -> float:
-    """For what is hard to foresee: how LLVM spills, what it makes of scalar copies, and conflicts in a cache."""
-    cycles = 0.0
+def doubted_cycles(demands: Collection[Demand], target: Target) -> float:
+    """For what is hard to foresee: how LLVM spills, what it makes of scalar copies, cache conflicts and many forks."""
+    cycles = _FORKS_FOR_A_REPEAT * math.fsum(max(demand.forks - 1, 0) for demand in demands) * target.fork_cycles
+    cycles = cycles and min(cycles, _MOST_FOR_REPEATS * total_cost(demands, target).total)
     for demand in demands:
         spilling = _CYCLES_FOR_A_RELOAD * demand.spilled.loads + _CYCLES_FOR_A_SPILL * demand.spilled.stores
         # Only rows a power of two apart make more lines late than there are.

@@ -81,7 +81,8 @@ class Search(Saturator):
             return []
         if split := outlines.split(self, self.main.outline):
             refinement = Refinement(self, split)
-            return [*self._packed, refinement.blocked(refinement.shapes[:1])]
+            # Shapes that tie on one thread may differ much on several.
+            return [*self._packed, *(refinement.blocked([x]) for x in refinement.shapes[: min(self.threads, 2)])]
         skewed = outlines.skewed(self, self.main.outline)
         return [*self._packed, *(Refinement(self, x).blocked([()], ["vectors", "registers"]) for x in skewed)]
 

@@ -63,8 +63,10 @@ def time_tiles(
     size = next((int(x / row) for x in room[:-1] if x / row >= _LEAST_WINDOW * slant.slope), 2 * slant.slope)
     steps = min(_MOST_STEPS, (room[-1] / row - size) / slant.slope, analysis.extent(source).most)
     if steps >= 2 and 4 * size * row < whole:
-        strip = _shared_strip(analysis.extent(source).count, int(steps), threads) if threads > 1 else int(steps)
-        yield 2 ** int(math.log2(size)), strip
+        size, count = 2 ** int(math.log2(size)), analysis.extent(source).count
+        # The estimate would favour long strips, which leave threads idle if the steps turn out to be few.
+        yield from [(size, int(steps))] if threads == 1 or count else []
+        yield from [(size, _shared_strip(count, int(steps), threads))] if threads > 1 else []
 
 
 def shared_steps(

@@ -8,6 +8,7 @@ import pytest
 from eqloop import Options, optimize, parse, verify
 from eqloop.cost.target import load_target
 from tests.commands import failure, saved
+from tests.cost.estimating import demands
 from tests.rules.applying import MATMUL, applied, filled, kernel, named, outline, parallel_sum, refusal, shifted
 from tests.rules.test_skew import steps, sweep
 
@@ -200,3 +201,14 @@ def test_a_nest_that_threads_already_run_forks_no_further():
 @pytest.mark.parametrize("threads", ["0", "5000"])
 def test_the_number_of_threads_is_checked(tmp_path, threads):
     assert "from 1 to 1024" in failure("opt", saved(tmp_path, MATMUL), "--threads", threads)
+
+
+def test_threads_that_keep_writing_one_cache_line_pay_for_it():
+    def transfers(columns, schedule):
+        options = Options(target="avx2", threads=2)
+        found = demands(product(columns), f"tile(j, 208, i); parallelize(j:tile); {schedule}", options)
+        return sum(demand.transfers for demand in found)
+
+    # With k outside j, each row of the result is written again for each k. Rows of 416 end with a line.
+    assert transfers(410, "interchange(j, k)") > 10 * transfers(410, "vectorize(j, 4, 2)")
+    assert transfers(416, "interchange(j, k)") < 2 * transfers(416, "vectorize(j, 4, 2)")

@@ -24,6 +24,7 @@ from eqloop.emit.replacement import Replacement, source_code
 from eqloop.mlir.types import is_contiguous
 
 _CYCLES_FOR_A_COPIED_ELEMENT = 12
+_TRANSFERS_FOR_A_CONTEST = 25  # it waits for the whole round trip, which a stream of lines hides
 
 
 class CountedModel:
@@ -59,6 +60,8 @@ class CountedModel:
         for (loop, array), lines in traffic.transfers.items():
             # The lines of a buffer come back when it is filled again.
             demands[loop].transfers += lines * (2 if isinstance(array, Name) else not is_untouched(array, region))
+        for loop, stores in traffic.contested.items():
+            demands[loop].transfers += stores * _TRANSFERS_FOR_A_CONTEST
         for array, (loop, touched) in traffic.touched.items():
             demands[loop].fresh_pages += 0 if isinstance(array, Name) else fresh_pages(array, touched, region)
         demands[root].mix.serial += 0 if replacements else self._library_cycles()

@@ -17,6 +17,7 @@ from eqloop.cost.target import Target
 from eqloop.emit.code import Name
 
 _CLEARLY_LARGER = 1.2
+_NEARLY_A_PART = 1.5  # a remainder or a shorter last tile leaves the mean run short of the stride
 _LATE_TRANSFER = 0.3  # the extra time of a line from another core, if the prefetcher is late for it
 _INTERLEAVED = 0.5  # the share of accesses that follow one to another row
 _SHORT_STRIDE = 256  # bytes; a loop with no more than this stays in one row
@@ -38,6 +39,7 @@ class Traffic:
     fetches: dict[Loop, list[Fetches]] = field(default_factory=dict)  # by the loop that holds the accesses
     touched: dict[Array, tuple[Loop, float]] = field(default_factory=dict)  # each array's main loop, and bytes
     transfers: dict[tuple[Loop, Array], float] = field(default_factory=dict)  # lines that come from another core
+    contested: dict[Loop, float] = field(default_factory=dict)  # stores to a line that another thread also writes
 
 
 @dataclass(eq=False)
@@ -56,6 +58,7 @@ class _Area:
     axes: tuple[tuple[int, float], ...] = ()
     unbroken: float = 1  # lines that it fetches one after another, as a prefetcher sees it
     shares_pages: bool = False  # it goes along several new rows of one page at once
+    ends: float = 0  # how often one iteration of the fork writes up to where the next one's part begins
     presence: float = 1  # the share of iterations that touch it, since a branch may be taken only at an edge
 
     def crowding(self) -> Footprint:
@@ -100,6 +103,8 @@ class _Finder:
         tracked, line = min(1.0, TRACKED_STREAMS / max(advancing, 1)), self._target.line_bytes
         for area in areas:
             lines, stride = area.covered.lines, area.stream.strides.get(loop, 0)
+            if loop is loop.fork and loop.share < 1:
+                self._contest(area, loop, stride)
             if stride:
                 area.shares_pages |= _interleaves_rows(area, abs(stride))
                 area.axes += ((stride, loop.trips),)
@@ -109,6 +114,8 @@ class _Finder:
             if stride and abs(stride) < (area.unbroken + 2) * line:
                 longer = area.unbroken + abs(stride) * (loop.trips - 1) / line
                 area.unbroken = 1 / (tracked / longer + (1 - tracked) / area.unbroken)
+            if loop is not loop.fork:
+                self._count_ends(area, loop)
             area.presence = min(1, area.presence * loop.iterations / loop.parent.iterations) if loop.parent else 1
         return areas
 
@@ -132,6 +139,18 @@ class _Finder:
             lines *= 1 + _LATE_TRANSFER * min(_late_share(area), 1)
             key = area.owner, area.stream.array
             self.traffic.transfers[key] = self.traffic.transfers.get(key, 0) + times * lines
+
+    def _count_ends(self, area: _Area, loop: Loop) -> None:
+        run_bytes = area.covered.lines / area.covered.runs * self._target.line_bytes
+        if loop.fork and area.writes and not area.ends:
+            is_reached = 0 < abs(area.stream.strides.get(loop.fork, 0)) <= _NEARLY_A_PART * run_bytes
+            area.ends = is_reached * area.covered.runs * loop.entries / loop.fork.iterations
+
+    def _contest(self, area: _Area, fork: Loop, stride: float) -> None:
+        """False sharing: a thread that writes the end of a run again takes that line back from its neighbour."""
+        if math.gcd(round(stride), area.covered.alignment) % self._target.line_bytes:
+            again = fork.entries * max(area.ends - area.covered.runs, 0)
+            self.traffic.contested[area.owner] = self.traffic.contested.get(area.owner, 0) + again
 
     def _own_areas(self, loop: Loop) -> Iterator[_Area]:
         by_stream: dict[Stream, list[Instruction]] = {}
@@ -196,6 +215,7 @@ def _without_repeats(areas: list[_Area], loop: Loop) -> tuple[list[_Area], list[
     kept, repeated = [], []
     for first, *others in (group for alike in groups.values() for group in alike):
         first.writes |= any(other.writes for other in others)
+        first.ends += math.fsum(other.ends for other in others)
         kept.append(first)
         repeated += [(other, first) for other in others]
     return kept, repeated
