@@ -204,7 +204,7 @@ class Instances:
             if trips.low < 0:
                 negative = relation(scope.dimensions, [], [*scope.constraints, f"{spell(trips)} < 0"])
                 self.negative_counts.append((label(node), negative))
-            start = first if first.terms and step.number == 1 and _is_lone_fork(node, scope) else Linear()
+            start = first if first.terms and step.number == 1 and self._is_lone_fork(node, scope) else Linear()
             scope = _with(scope, [level.counter], f"{spell(start)} <= {level.counter} < {spell(start + trips)}")
             if isinstance(node, Vector):
                 scope = _with(
@@ -212,6 +212,12 @@ class Instances:
                 )
             value = first - start + self._iterations.product(named(level.counter, start.low), step)
         return self._bind(node.var, value, replace(scope, levels=(*scope.levels, level), reads=(*scope.reads, *reads)))
+
+    def _is_lone_fork(self, node: Binder, scope: Scope) -> bool:
+        """Its counter is only tested for equality, so it may be the index itself, which keeps a wavefront convex."""
+        if not (isinstance(node, For) and node.is_forked and all(isinstance(x.node, For | Let) for x in scope.levels)):
+            return False
+        return all(self._region.loops[name] in self._iterations.affine for name in node.var.loops)
 
     def _fresh(self, prefix: str, var: Var, scope: Scope) -> str:
         numbers = [str(self._iterations.numbers[self._region.loops[name]]) for name in var.loops]
@@ -308,11 +314,6 @@ class Instances:
             if loop in run.loop.path and scope.values[variable(loop)] != index:
                 raise NotAffineError(f"a range that is not affine is taken from another iteration of {loop}")
         return Occurrence(number, leaf, end_of(leaf, self._region), scope, tuple(coordinates))
-
-
-def _is_lone_fork(node: Binder, scope: Scope) -> bool:
-    """Its counter is only tested for equality, so it may be the index itself, which keeps a wavefront convex."""
-    return isinstance(node, For) and node.is_forked and all(isinstance(x.node, For | Let) for x in scope.levels)
 
 
 def _with(scope: Scope, dimensions: list[str], *constraints: str) -> Scope:

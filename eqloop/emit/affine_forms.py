@@ -126,8 +126,18 @@ def _without_cancelling_products(builder: Builder, expression: Linear) -> Linear
     return expression - total + Linear(0, {compute(builder, total): 1})
 
 
+def _factor_of_a_distance(expression: Linear) -> int | None:
+    """The 3 of `3 * index - 3 * first`, where only the distance is sure to be small enough to multiply."""
+    risky = [(k, atom) for atom, k in expression.terms.items() if abs(k) > 1 and not Linear(0, {atom: k}).fits()]
+    moving = {-k for k, atom in risky if _follows_dimension(Linear(0, {atom: 1}))}
+    return next((abs(k) for k, atom in risky if k in moving and not _follows_dimension(Linear(0, {atom: 1}))), None)
+
+
 def _spell(builder: Builder, expression: Linear, operand: Callable[[Name], Text]) -> Text:
     text: Text = []
+    if factor := _factor_of_a_distance(expression):
+        distance = Linear(0, {atom: k // factor for atom, k in expression.terms.items() if k % factor == 0})
+        text, expression = ["(", *_spell(builder, distance, operand), f") * {factor}"], expression - distance * factor
     for atom, k in _without_cancelling_products(builder, expression).terms.items():
         text += [(" - " if text else "-") if k < 0 else " + " * bool(text), *_spell_atom(builder, atom, operand)]
         text += [f" * {abs(k)}"] * (abs(k) != 1)

@@ -112,6 +112,7 @@ class Order:
                     copies.counter, "{} must run ahead of {}, and their ranges keep them from staying in step"
                 )
             is_parallel = self._analysis.region.loops[node.var.loops[-1]].parallel and not self._dependence.is_reduction
+            is_parallel &= not (isinstance(node, For) and node.stage == "Serial")
             unordered = "{} must run ahead of {}, and they would be parallel" if is_parallel else None
             self._advance(level.counter, _RACE if _is_fork(level) else unordered)
 

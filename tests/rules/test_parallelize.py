@@ -67,6 +67,14 @@ def test_a_wavefront_needs_its_lag():
     applied(shifted(-1, 1), "parallelize(i, j, 2)")
 
 
+def test_the_wavefronts_of_a_parallel_loop_come_in_order():
+    nest = kernel("""scf.parallel (%i) = (%c0) to (%c12) step (%c1) {
+      scf.for %j = %c0 to %c12 step %c1 { memref.store %x, %A[%i] }
+      scf.reduce
+    }""")
+    assert forks(applied(nest, "parallelize(i, j, 1)")) == ["fp"]
+
+
 def test_a_narrow_index_counts_in_an_index():
     nest = kernel(
         """scf.for %i = %a to %b step %t : i32 {
@@ -77,6 +85,18 @@ def test_a_narrow_index_counts_in_an_index():
         b="i32",
     ).replace("scf.for", "%t = arith.constant 2 : i32\nscf.for")
     assert len(named(applied(nest, "parallelize(i)"), "scf.parallel")) == 1
+
+
+def test_a_fork_from_a_loaded_index_is_proven():
+    nest = kernel(
+        """scf.for %i = %c0 to %c12 step %c1 {
+          %first = memref.load %P[%i] : memref<12xindex>
+          scf.for %j = %first to %c12 step %c1 { memref.store %x, %A[%i, %j] }
+        }""",
+        P="memref<12xindex>",
+    )
+    (choice,) = optimize(nest, schedule="parallelize(j)").choices
+    assert choice.message.endswith(", proven")
 
 
 def test_what_iterations_share_is_refused():

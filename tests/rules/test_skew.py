@@ -1,6 +1,8 @@
 import pytest
 
-from eqloop import Options, optimize
+from eqloop import Options, optimize, parse
+from eqloop.check.comparison import compare
+from eqloop.check.interpreter import Array, Program
 from tests.rules.applying import applied, kernel, named, outline, refusal
 
 
@@ -59,6 +61,15 @@ def test_a_tile_goes_through_several_steps(text, schedule):
 @pytest.mark.parametrize("tiling", ["tile(i, 5, i)", "skew-tile(t, 8, 2)", "skew-tile(t, 4, 1); {}"])
 def test_the_rows_of_a_tile_make_a_wavefront(tiling, text):
     applied(text, f"{tiling}; skew(i, 4, 2); vectorize(i, 4)".format("parallelize(t:strip, t:tile, 2)"))
+
+
+@pytest.mark.parametrize("schedule", ["skew(i, 5, 3)", "parallelize(i, j, 3)"])
+def test_rows_near_the_largest_index_do_not_overflow(schedule):
+    text = kernel("affine.for %i = %m to %n { affine.for %j = 0 to 8 { affine.store %x, %A[%i - symbol(%m), %j] } }")
+    before, after = (Program(parse(x)) for x in (text, optimize(text, schedule=schedule).text))
+    arguments = [Array((12, 12), buffer=0), 2**63 - 20, 2**63 - 9, 1.5]
+    expected = before.run("f", arguments)
+    assert compare(expected, after.run("f", arguments, like=expected, exact_products=True)) is None
 
 
 def test_a_sweep_that_wraps_around_is_not_tiled():
