@@ -83,7 +83,7 @@ class Panels:
             if (key := (load.run, load.memref, load.subscripts, *operand.ops[1:])) not in made:
                 made[key], filling = self._layout(operand, term.body, lane), lane.child()
                 filling.packed, filling.filling = {operand.ops[-1]: (load, made[key])}, operand.ops[-1]
-                self._expand(self._copying(operand, made[key].cut), [filling])
+                self._expand(self._copying(operand, made[key]), [filling])
             inside.packed = {**inside.packed, operand.ops[-1]: (load, made[key])}
         return inside
 
@@ -111,14 +111,15 @@ class Panels:
         shape, element = shape + ([cut.width] if cut else []), operand.ops[-1].results[0].type or ""
         return _Panels(self._statements.buffers.new("packed", shape, element), firsts, cut)
 
-    def _copying(self, operand: Operand, cut: _Cut | None) -> Term:
+    def _copying(self, operand: Operand, panels: _Panels) -> Term:
         """It goes along the array's rows. A loop that does not move the load runs once, unless it is empty."""
         body: Term = COPY
         for binding in (node for node in reversed(operand.path) if isinstance(node, Let)):
             body = replace(binding, body=body)
-        loops = list(operand.lengths)
+        loops, cut = list(operand.lengths), panels.cut
         along = next((loop for loop in loops if self._is_dense(operand, loop)), None)
-        if cut is None and along is not None and along is loops[-1] and (lanes := self._lanes(operand)) > 1:
+        is_row_of_both = along is loops[-1] is list(panels.firsts)[-1] if loops else False
+        if cut is None and along is not None and is_row_of_both and (lanes := self._lanes(operand)) > 1:
             cut, along = _Cut(along, lanes, lanes), None
         if cut is not None:
             loops = [loop for loop in loops if loop is not cut.loop and loop is not along]

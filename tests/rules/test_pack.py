@@ -1,7 +1,7 @@
 import pytest
 
 from eqloop import Options, optimize
-from tests.rules.applying import MATMUL, applied, named, outline, refusal
+from tests.rules.applying import MATMUL, applied, kernel, named, outline, refusal
 
 TRANSPOSED = MATMUL.replace("%B[%k, %j]", "%B[%j, %k]")
 SCALED = MATMUL.replace("%product = arith.mulf %a,", "%scaled = arith.negf %a : f32\n%product = arith.mulf %scaled,")
@@ -59,3 +59,17 @@ def test_a_copy_from_rows_of_unknown_stride_checks_that_stride():
     text = MATMUL.replace("memref<12x12xf32>", "memref<12x12xf32, strided<[?, ?]>>").replace("B[%k, %j]", "B[%j, %k]")
     loads = named(applied(text, "pack(i)"), "vector.load")
     assert loads and all("strided<[?, 1]" in load.operands[0].type for load in loads)
+
+
+@pytest.mark.parametrize("schedule", ["pack(i); interchange(j, k)", "pack(i); fuse(l, j, 3)"])
+def test_a_copy_is_right_when_later_steps_turn_its_layout(schedule):
+    text = kernel("""affine.for %i = 0 to 3 {
+      affine.for %l = 0 to 12 { affine.store %x, %A[%i, %l] }
+      affine.for %j = 0 to 12 { affine.for %k = 0 to 12 {
+        %b = affine.load %B[%j, %k]
+        %c = affine.load %C[%k, %j]
+        %sum = arith.addf %b, %c : f32
+        affine.store %sum, %C[%k, %j]
+      } }
+    }""")
+    assert "%packed" in applied(text, schedule)
