@@ -15,7 +15,7 @@ from eqloop.analysis.region_analysis import RegionAnalysis
 from eqloop.egraph import ordering, races, slopes, storage, triangles, vectors, workspaces
 from eqloop.egraph.instances import Instances, ScopeError
 from eqloop.egraph.rows import flattening_obstacle
-from eqloop.egraph.source import part_of_its_loop, source_term, variable
+from eqloop.egraph.source import one_of_its_strips, part_of_its_loop, source_term, variable
 from eqloop.egraph.subject import Rows, Subject
 from eqloop.egraph.terms import Binder, Term, Var
 from eqloop.loops.model import Loop
@@ -112,6 +112,7 @@ FACTS: dict[str, tuple[Signature, Callable[..., Rows | str | None]]] = {
     "Unchanged": (Signature(1, 1), storage.unchanged),
     "Affine": (_OF_A_VARIABLE, _of_sources(lambda x, loop: None if loop in x.iterations.affine else UNEXPLAINED)),
     "Bounding": (Signature(2, needs_subject=False), _bounding),
+    "Unstripped": (_OF_A_LOOP, _of_loops(one_of_its_strips)),
     "Whole": (_OF_A_LOOP, _of_loops(part_of_its_loop)),
     "Sloped": (Signature(2, results=2), triangles.sloped),
     "Relays": (Signature(2, results=1), triangles.relays),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from eqloop.analysis.linear import INDEX_MAX, INDEX_MIN
 from eqloop.analysis.region_analysis import RegionAnalysis
-from eqloop.egraph.terms import Binder, Expr, For, Int, Range, Seq, Statements, Term, Var, label
+from eqloop.egraph.terms import Binder, Expr, For, Int, Range, Seq, Statements, Term, Var, label, mentions
 from eqloop.loops.model import Loop, Run
 
 
@@ -31,6 +31,13 @@ def part_of_its_loop(analysis: RegionAnalysis, loop: Binder) -> str | None:
     source = analysis.region.loops[loop.var.loops[0]]
     is_whole = isinstance(loop, For) and (loop.var, loop.range) == (variable(source), source_range(analysis, source))
     return None if is_whole else f"{label(loop)} is not a whole loop of the source"
+
+
+def one_of_its_strips(analysis: RegionAnalysis, loop: Binder) -> str | None:
+    """The obstacle to cutting it into strips, whose counter would hide the one that its range depends on."""
+    counters = (leaf.operands[0] for leaf in mentions(loop.range.first))
+    is_strip = any(isinstance(x, Var) and x.kind == "Strips" and x.loops == loop.var.loops for x in counters)
+    return f"{label(loop)} is already one strip of its loop" if is_strip else None
 
 
 def source_term(analysis: RegionAnalysis, body: Sequence[Loop | Run]) -> Term:

@@ -67,9 +67,7 @@ def test_a_copy_is_right_when_later_steps_turn_its_layout(schedule):
       affine.for %l = 0 to 12 { affine.store %x, %A[%i, %l] }
       affine.for %j = 0 to 12 { affine.for %k = 0 to 12 {
         %b = affine.load %B[%j, %k]
-        %c = affine.load %C[%k, %j]
-        %sum = arith.addf %b, %c : f32
-        affine.store %sum, %C[%k, %j]
+        affine.store %b, %C[%i, %k, %j]
       } }
     }""")
     assert "%packed" in applied(text, schedule)

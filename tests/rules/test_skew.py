@@ -1,9 +1,9 @@
 import pytest
 
-from eqloop import Options, optimize, parse
+from eqloop import EqloopError, Options, optimize, parse
 from eqloop.check.comparison import compare
 from eqloop.check.interpreter import Array, Program
-from tests.rules.applying import applied, kernel, named, outline, refusal
+from tests.rules.applying import applied, filled, kernel, named, outline, refusal
 
 
 def sweep(above=0, rows="1 to 12", columns="1 to 10", count=None):
@@ -70,6 +70,13 @@ def test_rows_near_the_largest_index_do_not_overflow(schedule):
     arguments = [Array((12, 12), buffer=0), 2**63 - 20, 2**63 - 9, 1.5]
     expected = before.run("f", arguments)
     assert compare(expected, after.run("f", arguments, like=expected, exact_products=True)) is None
+
+
+def test_a_strip_is_not_cut_into_strips_again():
+    triangle = filled(columns="0 to affine_map<(i) -> (i)>(%i)")
+    applied(triangle, "split-triangle(i, j, 2)")
+    with pytest.raises(EqloopError, match="cannot apply skew"):
+        optimize(triangle, schedule="split-triangle(i, j, 2); skew(i, 2, 3)")
 
 
 def test_a_sweep_that_wraps_around_is_not_tiled():
