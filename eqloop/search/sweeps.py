@@ -72,7 +72,7 @@ def time_tiles(
 def shared_steps(
     subject: Subject, var: Var, model: RoughModel, target: Target, threads: int, blocks: Mapping[str, int]
 ) -> Iterator[tuple[int, int]]:
-    """Tiles for a wavefront over time steps, where no sweep has independent iterations to share."""
+    """Tiles for a wavefront over time steps, where the iterations of some sweep depend on each other."""
     slant = _slant_of_steps(subject, var) if threads > 1 else None
     if slant is None or not any(concurrent(subject, sweep.var) for sweep in slant.sweeps):
         return
